@@ -1,0 +1,48 @@
+"""MammoView: mammogram review with local AI. Research software, not a medical device."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mammoview.errors import MammoViewError
+
+if TYPE_CHECKING:
+    from mammoview.exams.model import Exam, Index
+    from mammoview.export.scores import ScoredExam
+
+__all__ = ["MammoViewError", "open_exams", "score_exams"]
+__version__ = "0.1.0"
+
+# The functions import what they use, so that `mammoview --help` starts at once.
+
+
+def open_exams(*paths: str | os.PathLike[str]) -> Index:
+    """Find the exams in files, folders, DICOMDIRs and manifests, from their headers alone.
+
+    The index has `exams`, and `skipped` for the files that are in none.
+    """
+    from mammoview.exams.indexing import index_paths
+
+    return index_paths(map(Path, paths))
+
+
+def score_exams(
+    exams: Iterable[Exam],
+    *,
+    transformer: str | os.PathLike[str] | None = None,
+    multipatch: str | os.PathLike[str] | None = None,
+) -> Iterator[ScoredExam]:
+    """Score each exam with the bundles in these folders, by default the shipped ones.
+
+    An exam that cannot be scored has no `result` and a `reason`. The database is not used.
+    """
+    from mammoview.jobs.batch import score_each
+    from mammoview.jobs.job import Job
+    from mammoview.jobs.scoring import ScoringService
+    from mammoview.scoring.card import Models
+
+    folders = (None if folder is None else Path(folder) for folder in (transformer, multipatch))
+    return score_each(exams, ScoringService(Models.open(*folders), database=None), Job())

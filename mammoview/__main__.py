@@ -1,0 +1,5 @@
+import sys
+
+from mammoview.cli.main import main
+
+sys.exit(main())
