@@ -1,0 +1,1 @@
+"""Files to exams: headers, grouping, decoding, orientation, grey curve and breast outline."""

@@ -1,0 +1,122 @@
+"""A DICOM file's pixels and grey curves."""
+
+import io
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
+from typing import Any, get_args
+
+import imagecodecs
+import numpy as np
+from pydicom import Dataset, uid
+from pydicom.encaps import generate_frames
+
+from mammoview.arrays import Array, Words
+from mammoview.errors import ImageError
+from mammoview.exams.decoding import as_words, check_size, reporting_damage
+from mammoview.exams.dicom_file import number, read_dataset, text, values
+from mammoview.exams.grey import Curve, GreyScale, WindowFunction, full_range
+
+_END_OF_IMAGE = b"\xff\xd9"
+# These release the interpreter lock, unlike pydicom's usual decoders, so a window stays live.
+_CODECS: dict[str, Callable[[bytes], Any]] = {
+    **dict.fromkeys(uid.JPEGTransferSyntaxes, imagecodecs.jpeg_decode),
+    **dict.fromkeys(uid.JPEGLSTransferSyntaxes, imagecodecs.jpegls_decode),
+    **dict.fromkeys(uid.JPEG2000TransferSyntaxes, imagecodecs.jpeg2k_decode),
+}
+
+
+def decode(data: bytes) -> tuple[Words, GreyScale]:
+    with reporting_damage():
+        dataset = read_dataset(io.BytesIO(data))
+        if "PixelData" not in dataset:
+            raise ImageError("The file is incomplete: its pixel data is missing or cut short.")
+        check_size(dataset.Rows, dataset.Columns)
+        if text(dataset, "PhotometricInterpretation") == "PALETTE COLOR":
+            raise ImageError("The image is in palette colour, not grey.")
+        stored, offset = as_words(_pixels(dataset))
+        return stored, _grey_scale(dataset, stored, offset)
+
+
+def _pixels(dataset: Dataset) -> Array:
+    syntax = dataset.file_meta.TransferSyntaxUID
+    if not syntax.is_encapsulated:
+        return dataset.pixel_array
+    frame = next(generate_frames(dataset.PixelData, number_of_frames=1))
+    shape = (dataset.Rows, dataset.Columns)
+    if syntax == uid.RLELossless:
+        sample = np.dtype(f"<u{dataset.BitsAllocated // 8}")
+        planes = np.frombuffer(imagecodecs.dicomrle_decode(frame, sample), sample)
+        pixels = planes.reshape(dataset.SamplesPerPixel, *shape)[0]
+    elif syntax not in _CODECS:
+        raise ImageError(f"MammoView cannot decode {syntax.name}.")
+    elif _END_OF_IMAGE not in frame[-16:]:  # a codec may fill a short stream with black
+        raise ImageError("The file is incomplete: its compressed pixels are cut short.")
+    else:
+        pixels = _CODECS[syntax](frame)
+    if pixels.shape[:2] != shape:
+        raise ImageError("The file is damaged: its pixels are not the size that its header states.")
+    return _significant_bits(pixels, dataset.BitsStored, signed=dataset.PixelRepresentation == 1)
+
+
+def _significant_bits(pixels: Array, bits: int, signed: bool) -> Array:
+    """Drop the bits above the high bit and extend the sign (PS3.5 8.1.1)."""
+    typed = pixels.view(f"{'i' if signed else 'u'}{pixels.itemsize}")
+    unused = pixels.itemsize * 8 - bits
+    return (typed << unused) >> unused if unused > 0 else typed
+
+
+def _grey_scale(dataset: Dataset, stored: Words, offset: int) -> GreyScale:
+    if dataset.get("ModalityLUTSequence"):
+        raise ImageError("The image has a Modality LUT, which MammoView cannot apply.")
+    slope = number(dataset, "RescaleSlope") or 1.0
+    intercept = (number(dataset, "RescaleIntercept") or 0.0) + offset * slope
+    padding = _padding(dataset, offset)
+    curves = (*_tables(dataset), *_windows(dataset))
+    if not curves:
+        inside = (stored < padding[0]) | (stored > padding[1]) if padding else True
+        ends = stored.min(initial=2**16 - 1, where=inside), stored.max(initial=0, where=inside)
+        curves = (full_range(*sorted(float(end) * slope + intercept for end in ends)),)
+    # Both attributes describe the same single inversion (PS3.3 C.8.11.3.1.2).
+    negative = (
+        text(dataset, "PhotometricInterpretation") == "MONOCHROME1"
+        or text(dataset, "PresentationLUTShape") == "INVERSE"
+    )
+    return GreyScale(curves, slope, intercept, negative, padding)
+
+
+def _padding(dataset: Dataset, offset: int) -> tuple[int, int] | None:
+    """PS3.3 C.7.5.1.1.2: the value and its range limit may come in either order."""
+    if not values(dataset, "PixelPaddingValue"):
+        return None
+    ends = values(dataset, "PixelPaddingValue") + values(dataset, "PixelPaddingRangeLimit")
+    if dataset.PixelRepresentation == 1:  # often written as unsigned
+        ends = [end - 2**16 if end >= 2**15 else end for end in ends]
+    first, last = min(ends) - offset, max(ends) - offset
+    return (max(first, 0), last) if last >= 0 else None
+
+
+def _tables(dataset: Dataset) -> Iterator[Curve]:
+    for position, item in enumerate(values(dataset, "VOILUTSequence"), start=1):
+        entries, first, bits = item.LUTDescriptor
+        data = item.LUTData
+        if isinstance(data, bytes):
+            order = ">" if dataset.file_meta.TransferSyntaxUID == uid.ExplicitVRBigEndian else "<"
+            packed = len(data) < 2 * (entries or 2**16)
+            data = np.frombuffer(data, "u1" if packed else f"{order}u2")[: entries or None]
+        table = np.asarray(data, dtype=np.float64)
+        table /= 2 ** max(bits, int(table.max()).bit_length()) - 1
+        name = text(item, "LUTExplanation") or str(position)
+        span = max(len(table) - 1, 1)
+        yield Curve(f"{name} table", first + span / 2, span, table=table)
+
+
+def _windows(dataset: Dataset) -> Iterator[Curve]:
+    named = text(dataset, "VOILUTFunction")
+    function: WindowFunction = next(
+        (known for known in get_args(WindowFunction) if known == named), "LINEAR"
+    )
+    keywords = ("WindowCenter", "WindowWidth", "WindowCenterWidthExplanation")
+    windows = zip_longest(*(values(dataset, keyword) for keyword in keywords))
+    for position, (centre, width, name) in enumerate(windows, start=1):
+        if centre is not None and width is not None and float(width) > 0:
+            yield Curve(name or f"Window {position}", float(centre), float(width), function)

@@ -1,0 +1,90 @@
+"""Manifests: tables with a row for each image."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mammoview.errors import ImageError, MammoViewError, explain
+from mammoview.exams import dicom_header, pictures
+from mammoview.exams.dicom_file import looks_like_dicom
+from mammoview.exams.grouping import Visit
+from mammoview.exams.model import Image, Spacing, SpacingSource
+from mammoview.exams.views import SIDE_BY_WORD, describe
+from mammoview.tables import Row, read_table
+
+COLUMNS = ("exam_id", "path", "laterality", "view")
+
+
+@dataclass(frozen=True)
+class Entry:
+    visit: Visit
+    image: Image
+    row: Row
+    """For the columns that only training reads."""
+
+
+def read_manifest(path: Path) -> list[Entry]:
+    """Every row. A bad cell raises TableError; a bad file gives an image with `damage`."""
+    rows = read_table(path, COLUMNS)
+    patients: dict[str, str] = {}
+    for row in rows:
+        exam_id, patient_id = row.required_text("exam_id"), row.text("patient_id")
+        if patient_id and patients.setdefault(exam_id, patient_id) != patient_id:
+            raise row.error("patient_id", f"exam {exam_id} is listed under two patients.")
+    entries = []
+    declared_patients: dict[str, str] = {}
+    for row in rows:
+        exam_id = row.text("exam_id")
+        declared, image = _read_file(row.path("path"))
+        image = _as_listed(image, row)
+        if declared and declared_patients.setdefault(exam_id, declared) != declared:
+            image = replace(
+                image, damage="Its header names another patient than the exam's others."
+            )
+        visit = Visit(f"manifest {exam_id}", str(path), patients.get(exam_id, ""), exam_id)
+        entries.append(Entry(visit, image, row))
+    return entries
+
+
+def _read_file(path: Path) -> tuple[str, Image]:
+    """The patient id in the file's header, if it has one, and its image."""
+    try:
+        if not looks_like_dicom(path):
+            return "", pictures.read_header(path)
+        visit, image = dicom_header.read_header(path, listed=True)
+    except (ImageError, OSError) as error:
+        return "", Image(path, damage=explain(error))
+    return visit.patient_id, image
+
+
+def _as_listed(image: Image, row: Row) -> Image:
+    side = row.choice("laterality", SIDE_BY_WORD)
+    listed = describe(row.required_text("view"))
+    if side is None:
+        raise row.error("laterality", "the cell must hold L or R.")
+    if listed.view is None:
+        raise row.error("view", f"{row.text('view')!r} is not a view such as CC or MLO.")
+    if listed.side not in (None, side):
+        raise row.error("view", f"{row.text('view')!r} contradicts the laterality {side}.")
+    contradicted = image.laterality not in (None, side)
+    return replace(
+        image,
+        laterality=side,
+        view=listed.view,
+        modifiers=listed.modifiers or image.modifiers,
+        spacing=_spacing(row) or image.spacing,
+        damage=f"The manifest says {side}, but the header says {image.laterality}."
+        if contradicted
+        else image.damage,
+    )
+
+
+def _spacing(row: Row) -> Spacing | None:
+    between_rows, between_columns = row.decimal("row_spacing_mm"), row.decimal("column_spacing_mm")
+    if between_rows is None and between_columns is None:
+        return None
+    if between_rows is None or between_columns is None:
+        raise row.error("row_spacing_mm", "give both this and column_spacing_mm, or neither.")
+    try:
+        return Spacing(between_rows, between_columns, SpacingSource.MANIFEST)
+    except MammoViewError as error:
+        raise row.error("row_spacing_mm", str(error)) from error

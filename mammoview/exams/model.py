@@ -1,0 +1,177 @@
+"""Exams and their images, as far as headers and names tell. No pixels are held here."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+
+from mammoview.errors import MammoViewError
+
+
+class Side(StrEnum):
+    RIGHT = "R"
+    LEFT = "L"
+
+
+class Slot(StrEnum):
+    """The four standard views, in hanging order."""
+
+    RCC = "RCC"
+    LCC = "LCC"
+    RMLO = "RMLO"
+    LMLO = "LMLO"
+
+    @property
+    def side(self) -> Side:
+        return Side(self.value[0])
+
+
+class Kind(StrEnum):
+    """What an image is. The values are shown to the user."""
+
+    STANDARD = "standard"
+    SYNTHETIC = "synthetic 2D"
+    FOR_PROCESSING = "For Processing"
+    TOMOSYNTHESIS = "tomosynthesis"
+    CONTRAST = "contrast-recombined"
+    BIOPSY = "biopsy"
+
+
+class SpacingSource(StrEnum):
+    """Where a pixel spacing came from. The values are shown to the user."""
+
+    CALIBRATED = "calibrated"
+    DETECTOR = "at detector"
+    MAGNIFICATION_CORRECTED = "corrected for magnification"
+    HEADER = "from header"
+    MANIFEST = "from manifest"
+    USER = "set by user"
+    ASSUMED = "assumed"
+
+
+SPACING_RANGE_MM = (0.005, 5.0)
+
+
+@dataclass(frozen=True)
+class Spacing:
+    """Millimetres between neighbouring rows and between neighbouring columns."""
+
+    row_mm: float
+    column_mm: float
+    source: SpacingSource
+
+    def __post_init__(self) -> None:
+        low, high = SPACING_RANGE_MM
+        if not (low <= self.row_mm <= high and low <= self.column_mm <= high):
+            raise MammoViewError(f"A pixel spacing must be between {low} and {high} mm.")
+
+
+@dataclass(frozen=True)
+class Image:
+    """One image file."""
+
+    path: Path
+    is_dicom: bool = False
+    laterality: Side | None = None
+    view: str | None = None
+    modifiers: tuple[str, ...] = ()
+    kind: Kind = Kind.STANDARD
+    spacing: Spacing | None = None
+    patient_orientation: tuple[str, ...] = ()
+    acquired: str = ""
+    """Sorts by time of acquisition."""
+    fingerprint: str = ""
+    """Recognises the image after a move or a rename."""
+    damage: str = ""
+    """Why the file cannot be read, where that is known without decoding it."""
+
+    @property
+    def label(self) -> str:
+        """For example RCC, RCCID or LMCC (magnification and spot go before the view)."""
+        before = "".join(name for name in self.modifiers if name in ("M", "S"))
+        after = "".join(name for name in self.modifiers if name not in ("M", "S"))
+        label = f"{self.laterality or '?'}{before}{self.view or '?'}{after}"
+        return label if self.kind is Kind.STANDARD else f"{label} ({self.kind})"
+
+    @property
+    def possible_slot(self) -> Slot | None:
+        if self.modifiers or self.kind not in (Kind.STANDARD, Kind.SYNTHETIC):
+            return None
+        return Slot.__members__.get(f"{self.laterality}{self.view}")
+
+    @property
+    def spacing_is_assumed(self) -> bool:
+        return self.spacing is None or self.spacing.source is SpacingSource.ASSUMED
+
+    def with_spacing(self, millimetres: float | None) -> "Image":
+        """Replace an assumed spacing with the user's, if there is one."""
+        if millimetres is None or not self.spacing_is_assumed:
+            return self
+        return replace(self, spacing=Spacing(millimetres, millimetres, SpacingSource.USER))
+
+
+@dataclass(frozen=True)
+class Exam:
+    """One visit's images."""
+
+    exam_id: str
+    """Unique among the exams that were opened together."""
+    patient_id: str
+    images: tuple[Image, ...]
+    identity: str = ""
+    """What the files declare the exam to be, wherever they lie."""
+    patient_name: str = ""
+    date: str = ""
+
+    @property
+    def title(self) -> str:
+        """Patient and date, or the exam's id where those do not tell it apart."""
+        parts = (self.patient_name, self.patient_id, self.date or self.exam_id)
+        return "  ".join(dict.fromkeys(filter(None, parts)))
+
+    @cached_property
+    def slots(self) -> dict[Slot, Image]:
+        """The image in each filled slot: acquired rather than synthetic, then the latest."""
+        ranked = sorted(
+            self.images, key=lambda image: (image.kind is Kind.STANDARD, image.acquired, image.path)
+        )
+        best = {image.possible_slot: image for image in ranked}
+        return {slot: best[slot] for slot in Slot if slot in best}
+
+    @property
+    def extras(self) -> tuple[Image, ...]:
+        """The images that fill no slot."""
+        return tuple(image for image in self.images if self.slot_of(image) is None)
+
+    @property
+    def sides(self) -> set[Side]:
+        return {image.laterality for image in self.images if image.laterality}
+
+    @cached_property
+    def fingerprints(self) -> frozenset[str]:
+        return frozenset(image.fingerprint for image in self.images if image.fingerprint)
+
+    def slot_of(self, image: Image) -> Slot | None:
+        return next((slot for slot, filled in self.slots.items() if filled == image), None)
+
+    def with_spacing(self, millimetres: float | None) -> "Exam":
+        return replace(self, images=tuple(image.with_spacing(millimetres) for image in self.images))
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file that is in no exam."""
+
+    path: Path
+    reason: str
+    failed: bool = False
+    """True for an input that should have worked, false for a bystander such as a mask."""
+
+
+@dataclass(frozen=True)
+class Index:
+    """Everything that was found under some paths."""
+
+    exams: tuple[Exam, ...]
+    skipped: tuple[Skipped, ...]
+    manifests: tuple[Path, ...] = ()

@@ -1,0 +1,100 @@
+"""The one pixel path: from a file to upright, correctly signed pixels."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mammoview.arrays import Bytes, Doubles, Floats, Words
+from mammoview.errors import ImageError, explain
+from mammoview.exams import dicom_pixels, pictures
+from mammoview.exams.geometry import resize, scaling
+from mammoview.exams.grey import GreyScale, look_up
+from mammoview.exams.model import Image, Spacing, SpacingSource
+from mammoview.exams.orientation import Orientation, orient
+from mammoview.exams.outline import THUMBNAIL_PX, breast_mask, chest_wall
+
+ASSUMED_FRAME_HEIGHT_MM = 240.0
+
+
+@dataclass(frozen=True, eq=False)
+class UprightImage:
+    """A decoded image, turned as it hangs."""
+
+    source: Image
+    digest: str
+    """SHA-256 of the bytes that were decoded."""
+    stored: Words
+    grey: GreyScale
+    spacing: Spacing
+    """Between the upright rows and columns."""
+    orientation: Orientation
+    breast: Bytes
+    """A coarse mask, 1 on the breast, that spans the whole image."""
+    file_to_upright: Doubles
+    """From the file's pixels to upright millimetres."""
+
+    @property
+    def pixels_to_upright(self) -> Doubles:
+        """From the pixels of `stored` to upright millimetres."""
+        return scaling(self.spacing.column_mm, self.spacing.row_mm)
+
+    @property
+    def size_mm(self) -> tuple[float, float]:
+        """Width and height."""
+        rows, columns = self.stored.shape
+        return columns * self.spacing.column_mm, rows * self.spacing.row_mm
+
+
+def load_image(image: Image) -> UprightImage:
+    """Decode and orient an image. Safe on any thread."""
+    try:
+        if image.damage:
+            raise ImageError(image.damage)
+        data = image.path.read_bytes()
+        stored, grey = (dicom_pixels if image.is_dicom else pictures).decode(data)
+    except (ImageError, OSError) as error:
+        raise ImageError(f"{image.label} ({image.path.name}): {explain(error)}") from error
+    thumbnail = _thumbnail(stored, grey, image.spacing)
+    mask = breast_mask(thumbnail)
+    orientation = orient(image, chest_wall(thumbnail, mask))
+    turn = orientation.turn
+    upright = turn.apply(stored)
+    spacing = _upright_spacing(image.spacing, turn.transpose, rows=len(upright))
+    return UprightImage(
+        source=image,
+        digest=hashlib.sha256(data).hexdigest(),
+        stored=upright,
+        grey=grey,
+        spacing=spacing,
+        orientation=orientation,
+        breast=turn.apply(mask),
+        file_to_upright=scaling(spacing.column_mm, spacing.row_mm) @ turn.transform(*stored.shape),
+    )
+
+
+def file_digest(image: Image) -> str:
+    """`UprightImage.digest` without decoding."""
+    with image.path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _upright_spacing(spacing: Spacing | None, transposed: bool, rows: int) -> Spacing:
+    if spacing is None:
+        assumed = ASSUMED_FRAME_HEIGHT_MM / rows
+        return Spacing(assumed, assumed, SpacingSource.ASSUMED)
+    if transposed:
+        return replace(spacing, row_mm=spacing.column_mm, column_mm=spacing.row_mm)
+    return spacing
+
+
+def _thumbnail(stored: Words, grey: GreyScale, spacing: Spacing | None) -> Floats:
+    """A small copy as first shown, with square pixels."""
+    height = stored.shape[0] * (spacing.row_mm if spacing else 1.0)
+    width = stored.shape[1] * (spacing.column_mm if spacing else 1.0)
+    scale = THUMBNAIL_PX / max(height, width)
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    # Sixteen samples for each thumbnail pixel are plenty, and far quicker than all of them.
+    step = max(1, min(stored.shape[1] // size[0], stored.shape[0] // size[1]) // 4)
+    samples = stored[step // 2 :: step, step // 2 :: step]
+    return resize(look_up(grey.table().astype(np.float32), samples), *size)

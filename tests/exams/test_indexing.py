@@ -1,0 +1,96 @@
+import shutil
+
+import pytest
+from pydicom.fileset import FileSet
+
+from mammoview import open_exams
+from tests.helpers import only_exam
+from tests.phantoms import breast, dataset, write_dicom, write_exam, write_picture
+
+
+def manifest(folder, *rows, header="exam_id,path,laterality,view"):
+    path = folder / "list.csv"
+    path.write_text("\n".join([header, *rows]))
+    return path
+
+
+def test_pictures_group_by_folder_and_by_the_rest_of_the_name(tmp_path):
+    for name in ("a/1_L_CC", "a/1_R_CC", "a/2_L_CC", "b/1_R_MLO", "c/L-CC", "c/R-MLO"):
+        write_picture(tmp_path / f"{name}.png", breast())
+    found = {exam.exam_id: list(exam.slots) for exam in open_exams(tmp_path).exams}
+    assert found == {"1": ["RCC", "LCC"], "2": ["LCC"], "1-2": ["RMLO"], "c": ["LCC", "RMLO"]}
+
+
+def test_every_file_is_accounted_for_once(tmp_path):
+    write_exam(tmp_path / "exam")
+    for name in ("L_CC_Mask.png", "masks/L_CC.png", "holiday.png"):
+        write_picture(tmp_path / name, breast())
+    (tmp_path / "notes.txt").write_text("notes")
+    files = sorted(path for path in tmp_path.rglob("*") if path.is_file())
+    (tmp_path / "exam" / "loop").symlink_to(tmp_path)
+    index = open_exams(tmp_path, tmp_path / "exam", tmp_path / "exam" / "LCC.dcm")
+    placed = [image.path for exam in index.exams for image in exam.images]
+    assert sorted(placed + [file.path for file in index.skipped]) == files
+    assert [file.path.name for file in index.skipped if file.failed] == ["holiday.png"]
+
+
+def test_a_file_without_preamble_or_extension(tmp_path):
+    made = dataset("RMLO")
+    del made.file_meta
+    made.save_as(tmp_path / "IM1", implicit_vr=True, little_endian=True)
+    assert list(only_exam(tmp_path).slots) == ["RMLO"]
+
+
+def test_dicomdir(tmp_path):
+    files = FileSet()
+    required = {"StudyDate": "20200101", "StudyTime": "0900", "StudyID": "1", "SeriesNumber": 1}
+    for slot in ("LCC", "RCC"):
+        files.add(dataset(slot, SeriesInstanceUID="1.5", InstanceNumber=1, **required))
+    files.write(tmp_path)
+    assert list(only_exam(tmp_path / "DICOMDIR").slots) == ["RCC", "LCC"]
+    assert not any(file.failed for file in open_exams(tmp_path).skipped)
+
+
+def test_manifest(tmp_path):
+    write_picture(tmp_path / "images" / "a.png", breast())
+    absolute = write_picture(tmp_path / "b.png", breast("R"))
+    header = "exam_id,path,laterality,view,patient_id,row_spacing_mm,column_spacing_mm"
+    rows = ("007,images\\a.png,left,cc,1.10,0.3,0.2", f"007,{absolute},R,MLO,,,")
+    exam = only_exam(manifest(tmp_path, *rows, header=header))
+    assert (exam.exam_id, exam.patient_id, list(exam.slots)) == ("007", "1.10", ["LCC", "RMLO"])
+    assert (exam.slots["LCC"].spacing.row_mm, exam.slots["LCC"].spacing.column_mm) == (0.3, 0.2)
+    assert exam.slots["RMLO"].spacing is None
+
+
+def test_a_folders_manifest_outranks_file_names(tmp_path):
+    write_picture(tmp_path / "1_L_CC.png", breast())
+    shutil.move(manifest(tmp_path, "listed,1_L_CC.png,L,MLO"), tmp_path / "manifest.csv")
+    assert list(only_exam(tmp_path).slots) == ["LMLO"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (["1,a.png,both,CC,p"], "row 2, column laterality"),
+        (["1,a.png,L,top,p"], "row 2, column view"),
+        (["1,a.png,L,RCC,p"], "contradicts"),
+        ([",a.png,L,CC,p"], "row 2, column exam_id"),
+        (["1,a.png,L,CC,p", "1,b.png,R,CC,q"], "two patients"),
+        ([], "no images"),
+    ],
+)
+def test_a_bad_manifest_names_the_cause(tmp_path, rows, message):
+    index = open_exams(manifest(tmp_path, *rows, header="exam_id,path,laterality,view,patient_id"))
+    assert not index.exams
+    assert message in index.skipped[0].reason
+
+
+def test_a_manifest_cannot_overrule_a_headers_side_or_patient(tmp_path):
+    write_dicom(tmp_path / "a", "LCC")
+    write_dicom(tmp_path / "b", "LMLO")
+    write_dicom(tmp_path / "c", "RCC", PatientID="other")
+    slots = only_exam(manifest(tmp_path, "1,a,L,CC", "1,b,R,MLO", "1,c,R,CC", "1,gone,L,MLO")).slots
+    assert not slots["LCC"].damage
+    assert "header says L" in slots["RMLO"].damage
+    assert "another patient" in slots["RCC"].damage
+    assert "No such file" in slots["LMLO"].damage

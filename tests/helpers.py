@@ -1,0 +1,38 @@
+import csv
+
+import numpy as np
+
+from mammoview import open_exams
+from mammoview.exams.grey import eight_bit
+from mammoview.exams.pixels import load_image
+
+
+def only_exam(*paths):
+    (exam,) = open_exams(*paths).exams
+    return exam
+
+
+def only_image(path):
+    (image,) = only_exam(path).images
+    return image
+
+
+def load(path):
+    return load_image(only_image(path))
+
+
+def shown(image, **tone):
+    """The 8-bit picture, as integers that can be subtracted."""
+    return eight_bit(image.grey.table(**tone))[image.stored].astype(int)
+
+
+def centre_of(weights):
+    """(x, y) of the centre of the brightest tenth of the range."""
+    weights = np.clip(weights - 0.9 * weights.max(), 0, None)
+    y, x = np.indices(weights.shape) + 0.5
+    return np.array([(x * weights).sum(), (y * weights).sum()]) / weights.sum()
+
+
+def read_csv(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
