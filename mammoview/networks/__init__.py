@@ -1,0 +1,1 @@
+"""The papers' architectures as plain modules: no files and no preprocessing."""

@@ -1,0 +1,33 @@
+"""From the networks' logits to the scores of breasts and exams."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from mammoview.scoring.card import Combination
+
+_LARGEST_LOGIT = 30.0
+
+
+def probability(logit: float) -> float:
+    return float(1 / (1 + np.exp(-np.clip(logit, -_LARGEST_LOGIT, _LARGEST_LOGIT))))
+
+
+def mean_of_views(logits: Sequence[float]) -> float:
+    """The logit of the mean of the views' scores."""
+    mean = np.mean([probability(logit) for logit in logits])
+    return float(np.log(mean / (1 - mean)))
+
+
+def breast_logit(combination: Combination, transformer: float, multipatch: float) -> float:
+    return (
+        combination.transformer_weight * transformer
+        + combination.multipatch_weight * multipatch
+        + combination.bias
+    )
+
+
+def exam_logit(combination: Combination, breasts: Iterable[float], transformer: float) -> float:
+    if combination.exam_score == "higher breast":
+        return max(breasts)
+    return (max(breasts) + transformer) / 2
