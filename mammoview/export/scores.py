@@ -1,0 +1,54 @@
+"""Scores as table rows, and maps as files."""
+
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+from mammoview.exams.model import Exam, Skipped, SpacingSource
+from mammoview.files import replacing
+from mammoview.scoring.result import Result, Scores, pack_maps
+from mammoview.tables import Cell
+
+COLUMNS = (
+    *("exam_id", "patient_id", "status", "reason"),
+    *(field.name for field in fields(Scores)),
+    *("transformer_bundle", "multipatch_bundle", "views", "spacing", "device", "warnings"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredExam:
+    """An exam with its result, or with the reason why it has none."""
+
+    exam: Exam
+    result: Result | None
+    reason: str = ""
+
+
+def exam_row(scored: ScoredExam) -> dict[str, Cell]:
+    exam, result = scored.exam, scored.result
+    row: dict[str, Cell] = {"exam_id": exam.exam_id, "patient_id": exam.patient_id}
+    if result is None:
+        return row | {"status": "failed", "reason": scored.reason}
+    spacings = (image.spacing for image in exam.slots.values())
+    sources = {spacing.source if spacing else SpacingSource.ASSUMED for spacing in spacings}
+    return {
+        **row,
+        "status": "ok",
+        **{name: value and round(value, 6) for name, value in asdict(result.scores).items()},
+        "transformer_bundle": result.bundle_ids[0],
+        "multipatch_bundle": result.bundle_ids[1],
+        "views": " ".join(exam.slots),
+        "spacing": ", ".join(sorted(sources)),
+        "device": result.device,
+        "warnings": " ".join(result.warnings),
+    }
+
+
+def unreadable_file_row(file: Skipped) -> dict[str, Cell]:
+    """A file too damaged to tell its exam stands under its own path."""
+    return {"exam_id": str(file.path), "status": "failed", "reason": file.reason}
+
+
+def write_maps(result: Result, path: Path) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(pack_maps(result.maps))

@@ -1,0 +1,1 @@
+"""Running work: the background worker, stored results and batches."""

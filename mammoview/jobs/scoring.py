@@ -1,0 +1,97 @@
+"""Scoring exams once: from the store where possible, otherwise with the networks."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from mammoview.errors import StoreError
+from mammoview.exams.loading import LoadedExam, load_exam
+from mammoview.exams.model import Exam, Slot
+from mammoview.exams.orientation import Basis
+from mammoview.exams.pixels import file_digest
+from mammoview.jobs.job import Job, Progress
+from mammoview.scoring.card import Models
+from mammoview.scoring.result import Result, result_key
+from mammoview.store.database import Database
+from mammoview.store.results import save_result, stored_result
+from mammoview.store.spacings import with_stored_spacing
+
+if TYPE_CHECKING:
+    from mammoview.scoring.scorer import Scorer
+
+_DOUBTFUL = (Basis.CONTRADICTED, Basis.UNKNOWN)
+
+
+class ScoringService:
+    """Shared by the viewer and batches. Safe on any thread; the networks take turns."""
+
+    def __init__(self, models: Models, database: Database | None) -> None:
+        self.models = models
+        self._database = database
+        self._scorer: Scorer | None = None
+        self._turn = threading.Lock()
+
+    @property
+    def device(self) -> str | None:
+        """None until the networks have been needed."""
+        return str(self._scorer.device) if self._scorer else None
+
+    def as_remembered(self, exam: Exam) -> Exam:
+        """The exam with what the user has set for it."""
+        return with_stored_spacing(self._database, exam) if self._database else exam
+
+    def stored(self, loaded: LoadedExam) -> Result | None:
+        return None if loaded.errors else self._look_up(loaded.exam, _digests(loaded))
+
+    def score_files(self, exam: Exam, job: Job) -> Result:
+        """Score an exam that is not decoded yet; a stored result saves decoding it."""
+        with suppress(OSError):  # decoding says what is wrong with the file
+            if not any(image.damage for image in exam.slots.values()):
+                digests = {slot: file_digest(image) for slot, image in exam.slots.items()}
+                if result := self._look_up(exam, digests):
+                    return result
+        return self.score(load_exam(exam), job)
+
+    def score(self, loaded: LoadedExam, job: Job) -> Result:
+        images = loaded.all_images()
+        with self._networks(job) as scorer:
+            outcome = scorer.run(images, job.counter("Scoring"))
+        result = Result(
+            key=result_key(loaded.exam, _digests(loaded), self.models),
+            scores=scorer.scores(outcome),
+            maps=outcome.maps,
+            bundle_ids=self.models.ids,
+            device=outcome.device,
+            warnings=tuple(
+                f"{slot}: {image.orientation.basis.value}."
+                for slot, image in images.items()
+                if image.orientation.basis in _DOUBTFUL
+            ),
+        )
+        if self._database:
+            try:
+                save_result(self._database, result)
+            except StoreError as error:
+                return replace(result, warnings=(*result.warnings, f"Not stored. {error}"))
+        return result
+
+    def _look_up(self, exam: Exam, digests: Mapping[Slot, str]) -> Result | None:
+        key = result_key(exam, digests, self.models)
+        return stored_result(self._database, key) if self._database else None
+
+    @contextmanager
+    def _networks(self, job: Job) -> Iterator["Scorer"]:
+        with self._turn:
+            job.check()
+            if self._scorer is None:
+                job.report(Progress("Loading the networks"))
+                from mammoview.scoring.scorer import Scorer  # loads torch
+
+                self._scorer = Scorer(self.models)
+            yield self._scorer
+
+
+def _digests(loaded: LoadedExam) -> dict[Slot, str]:
+    return {slot: image.digest for slot, image in loaded.images.items()}

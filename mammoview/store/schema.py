@@ -1,0 +1,79 @@
+"""The tables as they stand after the last migration. Times are ISO 8601 text with their zone."""
+
+from typing import Any
+
+from sqlalchemy import JSON, ForeignKey
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+REVISION = "0001"
+
+
+class Base(DeclarativeBase):
+    pass
+
+
+class ExamRow(Base):
+    """An exam with the images that it had when it was read."""
+
+    __tablename__ = "exams"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    identity: Mapped[str]
+    exam_id: Mapped[str]
+    patient_id: Mapped[str]
+    images: Mapped[list["ImageRow"]] = relationship()
+
+
+class ImageRow(Base):
+    __tablename__ = "images"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    exam: Mapped[int] = mapped_column(ForeignKey("exams.id"), index=True)
+    fingerprint: Mapped[str] = mapped_column(index=True)
+    slot: Mapped[str | None]
+    path: Mapped[str]
+
+
+class ReadingRow(Base):
+    """Triggers refuse every update and deletion."""
+
+    __tablename__ = "readings"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    exam: Mapped[int] = mapped_column(ForeignKey("exams.id"), index=True)
+    reader: Mapped[str]
+    revision: Mapped[int]
+    birads_right: Mapped[str | None]
+    birads_left: Mapped[str | None]
+    recall: Mapped[bool]
+    score: Mapped[int]
+    comment: Mapped[str]
+    seconds: Mapped[float]
+    ai_shown: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
+    saved_at: Mapped[str]
+
+
+class ResultRow(Base):
+    __tablename__ = "ai_results"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    score: Mapped[float]
+    left: Mapped[float | None]
+    right: Mapped[float | None]
+    transformer: Mapped[float]
+    multipatch: Mapped[float]
+    transformer_bundle: Mapped[str]
+    multipatch_bundle: Mapped[str]
+    device: Mapped[str]
+    warnings: Mapped[list[str]] = mapped_column(JSON)
+    saved_at: Mapped[str]
+    maps: Mapped[bytes]
+
+
+class SpacingRow(Base):
+    """A pixel spacing that the user set for an image that states none."""
+
+    __tablename__ = "spacings"
+
+    fingerprint: Mapped[str] = mapped_column(primary_key=True)
+    millimetres: Mapped[float]
