@@ -1,0 +1,50 @@
+"""The `score` and `models` commands."""
+
+import json
+import signal
+import sys
+from argparse import Namespace
+
+from tqdm import tqdm
+
+from mammoview.jobs.batch import BatchRequest, run_batch
+from mammoview.jobs.job import Cancelled, Job, Progress
+from mammoview.jobs.scoring import ScoringService
+from mammoview.scoring.card import Models
+from mammoview.scoring.wording import describe_models
+from mammoview.store.database import Database
+
+
+def score(arguments: Namespace) -> int:
+    service = ScoringService(Models.open(arguments.transformer, arguments.multipatch), Database())
+    request = BatchRequest(
+        tuple(arguments.paths), arguments.out, arguments.maps, arguments.pixel_spacing
+    )
+    with tqdm(bar_format="{desc}", delay=0.5) as line:
+
+        def show(progress: Progress) -> None:
+            line.set_description_str(str(progress), refresh=False)
+            line.update()
+
+        job = Job(show)
+        usual = signal.signal(signal.SIGINT, lambda *_: job.cancel())
+        try:
+            summary = run_batch(request, service, job)
+        except Cancelled:
+            raise KeyboardInterrupt from None
+        finally:
+            signal.signal(signal.SIGINT, usual)
+    for name, reason in summary.failures:
+        print(f"{name}: {reason}", file=sys.stderr)
+    print(summary, file=sys.stderr)
+    return int(bool(summary.failures or summary.not_reached))
+
+
+def models(arguments: Namespace) -> int:
+    active = Models.open(arguments.transformer, arguments.multipatch)
+    if arguments.json:
+        cards = (active.transformer.card, active.multipatch.card)
+        print(json.dumps({card.role: card.described() for card in cards}, indent=2))
+    else:
+        print(describe_models(active))
+    return 0

@@ -1,0 +1,80 @@
+"""What the window shows, as plain values."""
+
+import time
+from dataclasses import dataclass, field, replace
+
+from mammoview.exams.loading import LoadedExam
+from mammoview.exams.model import Exam, Slot
+from mammoview.hanging.sampling import Pyramid
+from mammoview.jobs.job import Progress
+from mammoview.scoring.result import MapKind, Result
+from mammoview.store.records import AiShown, Decision
+
+MAP_TITLES = {MapKind.GRADCAM: "Grad-CAM", MapKind.ATTENTION: "Attention"}
+
+
+@dataclass(frozen=True)
+class OverlayChoice:
+    kind: MapKind = MapKind.GRADCAM
+    hidden: bool = False
+    opacity: float = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Display:
+    """One exam with its own pixels and result. Widgets draw from this alone, so none mixes two."""
+
+    exam: Exam
+    loaded: LoadedExam | None = None
+    pyramids: dict[Slot, Pyramid] = field(default_factory=dict)
+    progress: Progress | None = None
+    result: Result | None = None
+    failure: str = ""
+
+    @property
+    def ai_status(self) -> str:
+        """Why there is no result; empty when there is one."""
+        if self.result:
+            return ""
+        if self.failure:
+            return "AI failed"
+        return "AI running…" if self.progress else "AI not run"
+
+
+@dataclass(eq=False)
+class Entry:
+    """An exam in the worklist, with the work on it that is not saved yet."""
+
+    exam: Exam
+    draft: Decision | None = None
+    _seconds: float = 0.0
+    _shown_since: float | None = None
+    _ai_shown: dict[str, AiShown] = field(default_factory=dict)
+
+    @property
+    def seconds(self) -> float:
+        """How long the images have been on screen since the last save."""
+        running = 0.0 if self._shown_since is None else time.monotonic() - self._shown_since
+        return self._seconds + running
+
+    @property
+    def ai_shown(self) -> tuple[AiShown, ...]:
+        return tuple(self._ai_shown.values())
+
+    def set_on_screen(self, on_screen: bool) -> None:
+        self._seconds = self.seconds
+        self._shown_since = time.monotonic() if on_screen else None
+
+    def note_ai(self, result: Result, overlay: OverlayChoice) -> None:
+        """Remember what has been seen: hiding a map before saving does not undo having seen it."""
+        fresh = AiShown(result.key, result.bundle_ids, result.scores, ("scores",))
+        shown = self._ai_shown.get(result.key, fresh)
+        if not overlay.hidden and overlay.kind not in shown.outputs:
+            shown = replace(shown, outputs=(*shown.outputs, overlay.kind.value))
+        self._ai_shown[result.key] = shown
+
+    def start_afresh(self) -> None:
+        """Begin the next revision's clock and record."""
+        self.set_on_screen(self._shown_since is not None)
+        self._seconds = 0.0
+        self._ai_shown.clear()

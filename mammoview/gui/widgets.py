@@ -1,0 +1,35 @@
+"""Small widgets that show text as text, never as markup."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QMessageBox, QWidget
+
+
+def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
+    """`style` names a rule in the theme."""
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setObjectName(style)
+    return made
+
+
+def tell(parent: QWidget | None, text: str, details: str = "") -> QMessageBox:
+    box = _message(parent, text)
+    box.setDetailedText(details)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()
+    return box
+
+
+def confirm(parent: QWidget, question: str, action: str) -> bool:
+    """Enter and Escape both decline."""
+    box = _message(parent, question)
+    accept = box.addButton(action, QMessageBox.ButtonRole.DestructiveRole)
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.exec()
+    box.deleteLater()
+    return box.clickedButton() is accept
+
+
+def _message(parent: QWidget | None, text: str) -> QMessageBox:
+    box = QMessageBox(parent, textFormat=Qt.TextFormat.PlainText, text=text)
+    box.setWindowTitle("MammoView")
+    return box
