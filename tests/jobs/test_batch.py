@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+
+from mammoview import open_exams, score_exams
+from mammoview.errors import MammoViewError
+from mammoview.jobs.batch import BatchRequest, run_batch
+from mammoview.jobs.job import Job
+from mammoview.jobs.scoring import ScoringService
+from mammoview.store.database import Database
+from tests.helpers import read_csv
+from tests.phantoms import breast, cut_short, write_dicom, write_exam, write_picture
+
+
+@pytest.fixture
+def service(models):
+    return ScoringService(models, Database())
+
+
+@pytest.fixture
+def exams(tmp_path):
+    for seed in range(3):
+        write_exam(tmp_path / "in" / str(seed), f"patient {seed}", ["LCC", "LMLO"], seed)
+    return tmp_path / "in"
+
+
+def test_bad_files_become_failed_rows_and_the_rest_go_on(service, exams, tmp_path):
+    cut_short(exams / "0" / "LMLO.dcm")
+    (exams / "0" / "rubbish.dcm").write_text("rubbish")
+    (exams / "notes.txt").write_text("not an input")
+    write_picture(exams / "z" / "=1+1_R_CC.png", breast("R"))
+    request = BatchRequest((exams,), tmp_path / "out.csv", maps=tmp_path / "maps")
+    summary = run_batch(request, service, Job())
+    cut, one, _, picture, rubbish = rows = read_csv(request.out)
+    assert [row["status"] for row in rows] == ["failed", "ok", "ok", "ok", "failed"]
+    assert (summary.scored, len(summary.failures)) == (3, 2)
+    assert ("LMLO.dcm" in cut["reason"], cut["score"], cut["patient_id"]) == (True, "", "patient 0")
+    assert rubbish["exam_id"].endswith("rubbish.dcm")
+    assert (one["right"], one["score"], one["views"]) == ("", one["left"], "LCC LMLO")
+    assert (picture["exam_id"], picture["left"], picture["spacing"]) == ("'=1+1", "", "assumed")
+    assert (one["transformer_bundle"], one["multipatch_bundle"]) == service.models.ids
+    with np.load(tmp_path / "maps" / "1.2.3.1.npz") as maps:
+        assert len(maps) == 8
+        assert (maps["LCC_attention"].shape, maps["LMLO_gradcam_to_file"].shape) == (
+            (14, 14),
+            (3, 3),
+        )
+
+
+def test_a_second_run_uses_stored_results(models, service, exams, tmp_path):
+    run_batch(BatchRequest((exams,), tmp_path / "first.csv"), service, Job())
+    fresh = ScoringService(models, Database())
+    run_batch(BatchRequest((exams,), tmp_path / "second.csv"), fresh, Job())
+    assert fresh.device is None
+    assert read_csv(tmp_path / "second.csv") == read_csv(tmp_path / "first.csv")
+
+
+def test_cancelling_keeps_what_was_scored(service, exams, tmp_path):
+    reports = []
+
+    def cancel_after_two(progress):
+        reports.append(progress)
+        if progress.activity == "Scoring" and progress.done == 2:
+            job.cancel()
+
+    job = Job(cancel_after_two)
+    summary = run_batch(BatchRequest((exams,), tmp_path / "out.csv"), service, job)
+    rows = read_csv(summary.out)
+    assert [row["status"] for row in rows] == ["ok", "ok", "failed"]
+    assert "cancelled" in rows[2]["reason"]
+    assert (reports[-1].total, summary.not_reached) == (3, 1)
+    assert reports[-1].seconds_left > 0
+
+
+def test_the_results_never_replace_an_input(service, tmp_path):
+    manifest = tmp_path / "manifest.csv"
+    manifest.write_text(
+        text := f"exam_id,path,laterality,view\n1,{write_dicom(tmp_path / 'a')},L,CC"
+    )
+    with pytest.raises(MammoViewError, match="one of the inputs"):
+        run_batch(BatchRequest((tmp_path,), manifest), service, Job())
+    assert manifest.read_text() == text
+
+
+def test_a_contradicted_side_is_reported_with_the_score(service, tmp_path):
+    path = write_dicom(tmp_path / "image", "LCC", breast("R"))
+    run_batch(BatchRequest((path,), tmp_path / "out.csv"), service, Job())
+    assert "LCC: Check side" in read_csv(tmp_path / "out.csv")[0]["warnings"]
+
+
+def test_python_gives_the_batchs_scores(service, exams, tmp_path):
+    run_batch(BatchRequest((exams,), tmp_path / "out.csv"), service, Job())
+    scores = [each.result.scores.score for each in score_exams(open_exams(str(exams)).exams)]
+    expected = [float(row["score"]) for row in read_csv(tmp_path / "out.csv")]
+    assert scores == pytest.approx(expected, abs=1e-6)

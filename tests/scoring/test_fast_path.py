@@ -1,0 +1,83 @@
+"""The fast path against plain float32 PyTorch, on real exams with the shipped weights."""
+
+import numpy as np
+import pytest
+import torch
+from pytorch_grad_cam import GradCAM
+from pytorch_grad_cam.utils.model_targets import RawScoresOutputTarget
+
+from mammoview.scoring.attention import rollout
+from mammoview.scoring.device import PLAIN_CPU, Device
+from mammoview.scoring.inference import run_multipatch, run_transformer
+from mammoview.scoring.preprocessing import crop_to_breast, prepare, standardise
+from mammoview.scoring.weights import load_network
+
+HALF = Device("cpu", torch.bfloat16, "CPU")
+
+
+def inputs(loaded, bundle):
+    settings = bundle.card.preprocessing
+    crops = map(crop_to_breast, loaded.images.values())
+    return [standardise(prepare(crop, settings).pixels, settings) for crop in crops]
+
+
+def sigmoid(logits):
+    return torch.tensor(logits).sigmoid().numpy()
+
+
+def assert_close_scores(fast, plain):
+    errors = np.abs(sigmoid(fast) - sigmoid(plain))
+    assert errors.mean() <= 0.01
+    assert errors.max() <= 0.03
+
+
+def plain_gradcam(network, pixels):
+    """The library through the whole network, before it stretches and enlarges the map."""
+    layers = [backbone.norm5 for backbone in network.backbones]
+    image = torch.from_numpy(pixels)[None, None].requires_grad_()
+    with GradCAM(network, layers) as cam:
+        cam(image, [RawScoresOutputTarget()])
+        hooked = cam.activations_and_grads
+        maps = [
+            cam.get_cam_image(image, None, None, features.numpy(), gradients.numpy())[0]
+            for features, gradients in zip(hooked.activations, hooked.gradients, strict=True)
+        ]
+        return cam.outputs.item(), np.maximum(sum(maps), 0)
+
+
+def test_multipatch_scores_and_maps(models, demo_exams):
+    plain, fast = load_network(models.multipatch), load_network(models.multipatch)
+    HALF.place(fast)
+    fast_logits, plain_logits = [], []
+    for pixels in (each for loaded in demo_exams for each in inputs(loaded, models.multipatch)):
+        logit, gradcam = run_multipatch(fast, pixels, HALF)
+        plain_logit, expected = plain_gradcam(plain, pixels)
+        fast_logits.append(logit)
+        plain_logits.append(plain_logit)
+        assert np.corrcoef(gradcam.ravel(), expected.ravel())[0, 1] >= 0.99
+        assert gradcam.max() == pytest.approx(expected.max() * expected.size, rel=0.1, abs=0.1)
+    assert_close_scores(fast_logits, plain_logits)
+
+
+def test_transformer_scores_and_maps(models, demo_exams):
+    network, fast, plain = load_network(models.transformer), [], []
+    for loaded in demo_exams:
+        views, breasts = inputs(loaded, models.transformer), [[0, 2], [1, 3]]
+        output = run_transformer(network, views, breasts, HALF)
+        fast += [output.logit, *output.group_logits]
+        stacked = torch.from_numpy(np.stack(views))[None]
+        plain += [network(stacked[:, group]).item() for group in ([0, 1, 2, 3], *breasts)]
+        expected = run_transformer(network, views, [], PLAIN_CPU).attention
+        assert np.corrcoef(output.attention.ravel(), expected.ravel())[0, 1] >= 0.99
+    assert_close_scores(fast, plain)
+
+
+def test_rollout_equals_the_product_of_full_matrices():
+    torch.manual_seed(0)
+    local = [(3 * torch.randn(3, 5, 5)).softmax(-1) for _ in range(2)]
+    joint = [(3 * torch.randn(1, 15, 15)).softmax(-1) for _ in range(3)]
+    product = torch.eye(15)
+    for attention in local + joint:
+        product = (torch.block_diag(*attention) + torch.eye(15)) / 2 @ product
+    expected = product[::5].mean(0).reshape(3, 5)[:, 1:].reshape(3, 2, 2)
+    assert rollout(local, joint, 3) == pytest.approx((expected / expected.mean()).numpy(), rel=1e-4)
