@@ -61,7 +61,7 @@ def _as_listed(image: Image, row: Row) -> Image:
     listed = describe(row.required_text("view"))
     if side is None:
         raise row.error("laterality", "the cell must hold L or R.")
-    if listed.view is None:
+    if listed.view is None or listed.rest:
         raise row.error("view", f"{row.text('view')!r} is not a view such as CC or MLO.")
     if listed.side not in (None, side):
         raise row.error("view", f"{row.text('view')!r} contradicts the laterality {side}.")

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from mammoview.errors import TableError, explain
 
@@ -125,11 +125,9 @@ def _possible_grids(path: Path) -> Iterator[Iterable[Sequence[str]]]:
     if path.suffix.lower() == ".xlsx":
         yield from _sheets(path)
         return
-    text = charset_normalizer.from_path(
-        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
     for separator in _SEPARATORS:
-        lines = io.StringIO(str(text), newline="")
+        lines = io.StringIO(text, newline="")
         yield csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 

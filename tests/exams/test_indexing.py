@@ -73,6 +73,7 @@ def test_a_folders_manifest_outranks_file_names(tmp_path):
     [
         (["1,a.png,both,CC,p"], "row 2, column laterality"),
         (["1,a.png,L,top,p"], "row 2, column view"),
+        (["1,a.png,L,not CC,p"], "row 2, column view"),
         (["1,a.png,L,RCC,p"], "contradicts"),
         ([",a.png,L,CC,p"], "row 2, column exam_id"),
         (["1,a.png,L,CC,p", "1,b.png,R,CC,q"], "two patients"),

@@ -13,8 +13,6 @@ def wait_until_idle(qtbot, window):
 
 
 def press(qtbot, window, key):
-    with qtbot.waitActive(window):  # shortcuts need it, and a dialog may have taken it
-        window.activateWindow()
     qtbot.keyClick(window.light_box.viewports["RCC"], key)
 
 

@@ -64,10 +64,10 @@ def test_a_draft_stays_with_its_own_exam_and_guards_quitting(qtbot, window):
     press(qtbot, window, Qt.Key.Key_PageDown)
     assert window.form.decision == Decision()
     assert window.worklist.model().index(0, 2).data() == "Not saved"
-    answer_next_question("Cancel")
-    assert not window.close()
     press(qtbot, window, Qt.Key.Key_PageUp)
     assert window.form.decision == draft == Decision("1", "5", True, 90)
+    answer_next_question("Cancel")
+    assert not window.close()
 
 
 def test_a_correction_is_a_revision_with_its_own_record_of_the_ai(qtbot, window):

@@ -27,6 +27,12 @@ def test_every_way_of_saving_reads_alike(tmp_path, text, encoding):
     assert parsed(tmp_path / "table.csv") == [("007", 0.5), ("Müller", 1)]
 
 
+@pytest.mark.parametrize("name", ["亢碟傅城", "Лосо", "é"])
+def test_utf8_is_never_taken_for_another_encoding(tmp_path, name):
+    (tmp_path / "table.csv").write_text(f"exam_id,size_mm\n{name},1", "utf-8")
+    assert parsed(tmp_path / "table.csv") == [(name, 1)]
+
+
 def test_workbook(tmp_path):
     workbook = openpyxl.Workbook()
     sheet = workbook.create_sheet()
