@@ -1,0 +1,1 @@
+"""Datasets, patches, the training loop and evaluation."""

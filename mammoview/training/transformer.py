@@ -1,0 +1,104 @@
+"""Training the multi-view transformer on one to four views."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mammoview.arrays import Array, Floats
+from mammoview.exams.geometry import inverse, resize, shifting, transform_points, warp
+from mammoview.networks.transformer import MultiViewTransformer
+from mammoview.scoring.card import TransformerArchitecture
+from mammoview.scoring.preprocessing import standardise
+from mammoview.training.dataset import Case, grouped
+from mammoview.training.examples import Example, prepare_examples, random_turn, vary_appearance
+from mammoview.training.loop import Stage, fit
+from mammoview.training.recipe import Recipe
+
+_OVERSAMPLE = 2
+_VIEW_COUNT_SHARES = {1: 0.25, 2: 0.55, 3: 0.05, 4: 0.15}
+# One label a breast is too little to learn from, so each patch token also says what it covers.
+_TOKEN_CLASS_WEIGHTS = (1.0, 15.0, 15.0)
+_NORMAL, _BENIGN, _MALIGNANT, _UNKNOWN = 0, 1, 2, -100
+
+
+def train_transformer(
+    recipe: Recipe, architecture: TransformerArchitecture, cases: Sequence[Case], run: Stage
+) -> MultiViewTransformer:
+    stage = run.then("Transformer", recipe.whole)
+    device = stage.device
+    examples = prepare_examples(cases, recipe.preprocessing, _OVERSAMPLE)
+    sampler = ViewSampler(
+        [[examples[view] for view in views] for views in grouped(cases, "breast")]
+    )
+    network = MultiViewTransformer(
+        recipe.timm_name, architecture.local_blocks, pretrained=bool(recipe.initial_weights)
+    )
+    token_head = nn.Linear(network.deit.num_features, len(_TOKEN_CLASS_WEIGHTS))
+    token_weights = torch.tensor(_TOKEN_CLASS_WEIGHTS, device=device.kind)
+    grid = network.deit.patch_embed.grid_size[0]
+
+    def batch_loss(random: np.random.Generator) -> Tensor:
+        count = int(random.choice(list(_VIEW_COUNT_SHARES), p=list(_VIEW_COUNT_SHARES.values())))
+        # `batch` counts two-view cases; other sizes keep the number of images about the same.
+        drawn = [
+            sampler.draw(count, random) for _ in range(max(1, 2 * recipe.whole.batch // count))
+        ]
+        varied = [[_vary(view, grid, random) for view in views] for views in drawn]
+        pixels = np.array([[view for view, _ in views] for views in varied])
+        covered = device.tensor(np.array([[labels for _, labels in views] for views in varied]))
+        malignant = np.array([any(view.case.malignant for view in views) for views in drawn])
+        tokens = network.forward_features(device.tensor(standardise(pixels, recipe.preprocessing)))
+        case_loss = nn.functional.binary_cross_entropy_with_logits(
+            network.forward_head(tokens), device.tensor(malignant).float() * 0.9 + 0.05
+        )
+        token_loss = nn.functional.cross_entropy(
+            token_head(tokens[:, :, 1:]).flatten(0, 2), covered.flatten(), token_weights
+        )
+        return 0.5 * case_loss + token_loss.nan_to_num()
+
+    fit(nn.ModuleList([network, token_head]).train(), batch_loss, recipe.whole, stage)
+    return network
+
+
+class ViewSampler:
+    """Draws a breast's views, and fills the other places from benign breasts.
+
+    Few training patients have four views; this teaches that a benign other side changes nothing.
+    """
+
+    def __init__(self, all_breasts: list[list[Example]]) -> None:
+        self._breasts = all_breasts
+        self._benign = [
+            views for views in all_breasts if not any(view.case.malignant for view in views)
+        ] or all_breasts
+
+    def draw(self, count: int, random: np.random.Generator) -> list[Example]:
+        drawn: list[Example] = []
+        while len(drawn) < count:
+            pool = self._benign if drawn else self._breasts
+            views = pool[random.integers(len(pool))]
+            drawn += [views[position] for position in random.permutation(len(views))]
+        return drawn[:count]
+
+
+def _vary(example: Example, grid: int, random: np.random.Generator) -> tuple[Floats, Array]:
+    """A variation of the view, and what each of its tokens covers."""
+    size = len(example.pixels)
+    for _ in range(10):
+        turn = random_turn(random, degrees=15, zoom=0.2)
+        centre = size * random.uniform(0.42, 0.58, 2)
+        to_varied = shifting(*centre) @ turn @ shifting(-size / 2, -size / 2)
+        lesions = transform_points(to_varied, example.boxes.mean(1))
+        if ((lesions > 0) & (lesions < size)).all():
+            break
+    pixels = resize(warp(example.pixels, to_varied, size, size), *[size // _OVERSAMPLE] * 2)
+    steps = (np.arange(grid) + 0.5) * size / grid
+    tokens = transform_points(inverse(to_varied), np.stack(np.meshgrid(steps, steps), -1))
+    covered = np.full((grid, grid), _NORMAL if example.case.fully_boxed else _UNKNOWN)
+    for lesion, box in zip(example.case.lesions, example.boxes, strict=True):
+        radii = (box[1] - box[0]) / 2 + 0.45 * size / grid
+        inside = (((tokens - box.mean(0)) / radii) ** 2).sum(-1) <= 1
+        covered[inside] = {True: _MALIGNANT, False: _BENIGN, None: _UNKNOWN}[lesion.malignant]
+    return vary_appearance(pixels, random), covered
