@@ -17,6 +17,10 @@ class TableError(MammoViewError):
     """A table cannot be read."""
 
 
+class HeaderError(TableError):
+    """A table lacks a column that it needs."""
+
+
 class BundleError(MammoViewError):
     """A bundle is missing, damaged or does not fit its card."""
 

@@ -9,7 +9,7 @@ from mammoview.exams.indexing import index_paths
 from mammoview.exams.loading import load_exam
 from mammoview.exams.model import Exam, Image, Index, Skipped
 from mammoview.export.names import FileNames
-from mammoview.export.pictures import write_png
+from mammoview.export.pictures import write_pngs
 
 
 def inspect(arguments: Namespace) -> int:
@@ -40,8 +40,7 @@ def render(arguments: Namespace) -> int:
     names = FileNames()
     for exam in index.exams:
         loaded, folder = load_exam(exam), arguments.out / names.take(exam.exam_id)
-        for slot, image in loaded.images.items():
-            write_png(image, folder / f"{slot}.png")
+        write_pngs(loaded, folder)
         try:
             loaded.all_images()
         except MammoViewError as error:

@@ -57,3 +57,13 @@ def numbers(dataset: Dataset, keyword: str) -> list[float]:
 
 def number(dataset: Dataset, keyword: str) -> float | None:
     return next(iter(numbers(dataset, keyword)), None)
+
+
+def frame_group(dataset: Dataset, keyword: str) -> Dataset:
+    """Where an enhanced object, such as a synthetic 2D view, keeps a group of attributes.
+
+    For any other object, the dataset itself (PS3.3 C.7.6.16).
+    """
+    shared = values(dataset, "SharedFunctionalGroupsSequence")
+    groups = shared + values(dataset, "PerFrameFunctionalGroupsSequence")[:1]
+    return next((item for group in groups for item in values(group, keyword)), dataset)

@@ -13,7 +13,7 @@ from pydicom.encaps import generate_frames
 from mammoview.arrays import Array, Words
 from mammoview.errors import ImageError
 from mammoview.exams.decoding import as_words, check_size, reporting_damage
-from mammoview.exams.dicom_file import number, read_dataset, text, values
+from mammoview.exams.dicom_file import frame_group, number, read_dataset, text, values
 from mammoview.exams.grey import Curve, GreyScale, WindowFunction, full_range
 
 _END_OF_IMAGE = b"\xff\xd9"
@@ -68,10 +68,12 @@ def _significant_bits(pixels: Array, bits: int, signed: bool) -> Array:
 def _grey_scale(dataset: Dataset, stored: Words, offset: int) -> GreyScale:
     if dataset.get("ModalityLUTSequence"):
         raise ImageError("The image has a Modality LUT, which MammoView cannot apply.")
-    slope = number(dataset, "RescaleSlope") or 1.0
-    intercept = (number(dataset, "RescaleIntercept") or 0.0) + offset * slope
+    rescale = frame_group(dataset, "PixelValueTransformationSequence")
+    slope = number(rescale, "RescaleSlope") or 1.0
+    intercept = (number(rescale, "RescaleIntercept") or 0.0) + offset * slope
     padding = _padding(dataset, offset)
-    curves = (*_tables(dataset), *_windows(dataset))
+    voi = frame_group(dataset, "FrameVOILUTSequence")
+    curves = (*_tables(voi, dataset.file_meta.TransferSyntaxUID), *_windows(voi))
     if not curves:
         inside = (stored < padding[0]) | (stored > padding[1]) if padding else True
         ends = stored.min(initial=2**16 - 1, where=inside), stored.max(initial=0, where=inside)
@@ -95,12 +97,12 @@ def _padding(dataset: Dataset, offset: int) -> tuple[int, int] | None:
     return (max(first, 0), last) if last >= 0 else None
 
 
-def _tables(dataset: Dataset) -> Iterator[Curve]:
+def _tables(dataset: Dataset, syntax: uid.UID) -> Iterator[Curve]:
     for position, item in enumerate(values(dataset, "VOILUTSequence"), start=1):
         entries, first, bits = item.LUTDescriptor
         data = item.LUTData
         if isinstance(data, bytes):
-            order = ">" if dataset.file_meta.TransferSyntaxUID == uid.ExplicitVRBigEndian else "<"
+            order = "<" if syntax.is_little_endian else ">"
             packed = len(data) < 2 * (entries or 2**16)
             data = np.frombuffer(data, "u1" if packed else f"{order}u2")[: entries or None]
         table = np.asarray(data, dtype=np.float64)

@@ -18,6 +18,8 @@ class Visit:
     exam_id: str = field(default="", compare=False)
     patient_name: str = field(default="", compare=False)
     date: str = field(default="", compare=False)
+    person: tuple[str, ...] = field(default=(), compare=False)
+    """All that the header says about who the patient is."""
 
 
 def group(found: Iterable[tuple[Visit, Image]]) -> tuple[Exam, ...]:

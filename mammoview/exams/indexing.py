@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from mammoview.errors import ImageError, NotAMammogramError, TableError, explain
+from mammoview.errors import HeaderError, ImageError, NotAMammogramError, TableError, explain
 from mammoview.exams import dicom_header, pictures
 from mammoview.exams.decoding import reporting_damage
 from mammoview.exams.dicom_file import DICOM_SUFFIXES, looks_like_dicom, read_dataset, values
@@ -42,6 +42,18 @@ def index_paths(paths: Iterable[Path], on_file: Callable[[int, int], None] | Non
             found += [(entry.visit, entry.image) for entry in entries]
         except TableError as error:
             skipped.append(Skipped(file, str(error), failed=True))
+            if not isinstance(error, HeaderError):
+                # Names alone would quietly give these images other ids and spacings.
+                held = [
+                    each
+                    for each, named in files.items()
+                    if not named and file.parent in each.parents and each not in manifests
+                ]
+                skipped += [
+                    Skipped(each, f"Held back until {file.name} is corrected.") for each in held
+                ]
+                for each in held:
+                    del files[each]
 
     listed = {image.path for _, image in found}
     for done, (file, named) in enumerate(files.items()):
@@ -53,7 +65,7 @@ def index_paths(paths: Iterable[Path], on_file: Callable[[int, int], None] | Non
         except (ImageError, OSError) as error:
             failed = named or not isinstance(error, NotAMammogramError)
             skipped.append(Skipped(file, explain(error), failed))
-    return Index(group(found), tuple(skipped), manifests)
+    return Index(group(found), tuple(dict.fromkeys(skipped)), manifests)
 
 
 def _files_under(path: Path, skipped: list[Skipped]) -> Iterator[tuple[Path, bool]]:
@@ -69,7 +81,11 @@ def _files_under(path: Path, skipped: list[Skipped]) -> Iterator[tuple[Path, boo
                 folders.clear()
                 continue
             visited.add(real)
-            yield from ((real / name, False) for name in sorted(names))
+            files = [real / name for name in sorted(names)]
+            if _MASK_FOLDERS.intersection(map(str.lower, Path(folder).relative_to(path).parts)):
+                skipped += [Skipped(file, "A mask, by its folder.") for file in files]
+            else:
+                yield from ((file, False) for file in files)
     elif path.name.upper() == "DICOMDIR":
         try:
             yield from ((file, False) for file in _dicomdir_files(path))
@@ -114,7 +130,7 @@ def _read_loose_file(file: Path) -> tuple[Visit, Image]:
         raise ImageError("The file is damaged, or is not DICOM.")
     if file.suffix.lower() not in pictures.PICTURE_SUFFIXES:
         raise NotAMammogramError("Not a DICOM, PNG, JPEG, TIFF or PGM file.")
-    if _MASK_NAME.search(file.stem) or file.parent.name.lower() in _MASK_FOLDERS:
+    if _MASK_NAME.search(file.stem):
         raise NotAMammogramError("A mask, by its name.")
     return _read_named_picture(file)
 

@@ -1,5 +1,6 @@
 """Manifests: tables with a row for each image."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from mammoview.exams import dicom_header, pictures
 from mammoview.exams.dicom_file import looks_like_dicom
 from mammoview.exams.grouping import Visit
 from mammoview.exams.model import Image, Spacing, SpacingSource
-from mammoview.exams.views import SIDE_BY_WORD, describe
+from mammoview.exams.views import MODIFIER_BY_CODE, SIDE_BY_WORD, Description, describe
 from mammoview.tables import Row, read_table
 
 COLUMNS = ("exam_id", "path", "laterality", "view")
@@ -30,51 +31,58 @@ def read_manifest(path: Path) -> list[Entry]:
         exam_id, patient_id = row.required_text("exam_id"), row.text("patient_id")
         if patient_id and patients.setdefault(exam_id, patient_id) != patient_id:
             raise row.error("patient_id", f"exam {exam_id} is listed under two patients.")
+    files = [_read_file(row.path("path")) for row in rows]
+    people: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
+    for row, (person, _) in zip(rows, files, strict=True):
+        if any(person):
+            people[row.text("exam_id")].add(person)
     entries = []
-    declared_patients: dict[str, str] = {}
-    for row in rows:
-        exam_id = row.text("exam_id")
-        declared, image = _read_file(row.path("path"))
-        image = _as_listed(image, row)
-        if declared and declared_patients.setdefault(exam_id, declared) != declared:
+    for row, (_, file) in zip(rows, files, strict=True):
+        exam_id, image = row.text("exam_id"), _as_listed(file, row)
+        if len(people[exam_id]) > 1:  # nothing says which of them is meant
             image = replace(
-                image, damage="Its header names another patient than the exam's others."
+                image, damage="The headers of this exam's files name different patients."
             )
         visit = Visit(f"manifest {exam_id}", str(path), patients.get(exam_id, ""), exam_id)
         entries.append(Entry(visit, image, row))
     return entries
 
 
-def _read_file(path: Path) -> tuple[str, Image]:
-    """The patient id in the file's header, if it has one, and its image."""
+def _read_file(path: Path) -> tuple[tuple[str, ...], Image]:
+    """Who the file's header says the patient is, and its image."""
     try:
         if not looks_like_dicom(path):
-            return "", pictures.read_header(path)
+            return (), pictures.read_header(path)
         visit, image = dicom_header.read_header(path, listed=True)
     except (ImageError, OSError) as error:
-        return "", Image(path, damage=explain(error))
-    return visit.patient_id, image
+        return (), Image(path, damage=explain(error))
+    return visit.person, image
 
 
 def _as_listed(image: Image, row: Row) -> Image:
-    side = row.choice("laterality", SIDE_BY_WORD)
-    listed = describe(row.required_text("view"))
+    side, name = row.choice("laterality", SIDE_BY_WORD), row.required_text("view").upper()
+    # Views such as AT and CV go by their modifier alone.
+    listed = (
+        Description(None, name, (), "") if name in MODIFIER_BY_CODE.values() else describe(name)
+    )
     if side is None:
         raise row.error("laterality", "the cell must hold L or R.")
     if listed.view is None or listed.rest:
         raise row.error("view", f"{row.text('view')!r} is not a view such as CC or MLO.")
     if listed.side not in (None, side):
         raise row.error("view", f"{row.text('view')!r} contradicts the laterality {side}.")
-    contradicted = image.laterality not in (None, side)
+    if image.laterality not in (None, side):
+        image = replace(
+            image, damage=f"The manifest says {side}, but the header says {image.laterality}."
+        )
+    if image.view not in (None, listed.view):
+        image = replace(image, doubt=f"Check view: the header says {image.view}")
     return replace(
         image,
         laterality=side,
         view=listed.view,
         modifiers=listed.modifiers or image.modifiers,
         spacing=_spacing(row) or image.spacing,
-        damage=f"The manifest says {side}, but the header says {image.laterality}."
-        if contradicted
-        else image.damage,
     )
 
 

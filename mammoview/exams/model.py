@@ -80,8 +80,12 @@ class Image:
     patient_orientation: tuple[str, ...] = ()
     acquired: str = ""
     """Sorts by time of acquisition."""
+    second_choice: bool = False
+    """Fills a slot only where nothing else can."""
     fingerprint: str = ""
     """Recognises the image after a move or a rename."""
+    doubt: str = ""
+    """Conflicting evidence about side or view, for the user to check."""
     damage: str = ""
     """Why the file cannot be read, where that is known without decoding it."""
 
@@ -133,7 +137,13 @@ class Exam:
     def slots(self) -> dict[Slot, Image]:
         """The image in each filled slot: acquired rather than synthetic, then the latest."""
         ranked = sorted(
-            self.images, key=lambda image: (image.kind is Kind.STANDARD, image.acquired, image.path)
+            self.images,
+            key=lambda image: (
+                not image.second_choice,
+                image.kind is Kind.STANDARD,
+                image.acquired,
+                image.path,
+            ),
         )
         best = {image.possible_slot: image for image in ranked}
         return {slot: best[slot] for slot in Slot if slot in best}
@@ -142,6 +152,11 @@ class Exam:
     def extras(self) -> tuple[Image, ...]:
         """The images that fill no slot."""
         return tuple(image for image in self.images if self.slot_of(image) is None)
+
+    @property
+    def folder(self) -> Path:
+        """Where the first image lies."""
+        return self.images[0].path.parent
 
     @property
     def sides(self) -> set[Side]:

@@ -10,7 +10,7 @@ from mammoview.errors import ImageError, explain
 from mammoview.exams import dicom_pixels, pictures
 from mammoview.exams.geometry import resize, scaling
 from mammoview.exams.grey import GreyScale, look_up
-from mammoview.exams.model import Image, Spacing, SpacingSource
+from mammoview.exams.model import SPACING_RANGE_MM, Image, Spacing, SpacingSource
 from mammoview.exams.orientation import Orientation, orient
 from mammoview.exams.outline import THUMBNAIL_PX, breast_mask, chest_wall
 
@@ -38,6 +38,12 @@ class UprightImage:
     def pixels_to_upright(self) -> Doubles:
         """From the pixels of `stored` to upright millimetres."""
         return scaling(self.spacing.column_mm, self.spacing.row_mm)
+
+    @property
+    def breast_to_upright(self) -> Doubles:
+        """From the cells of `breast` to upright millimetres."""
+        (width, height), (rows, columns) = self.size_mm, self.breast.shape
+        return scaling(width / columns, height / rows)
 
     @property
     def size_mm(self) -> tuple[float, float]:
@@ -81,7 +87,7 @@ def file_digest(image: Image) -> str:
 
 def _upright_spacing(spacing: Spacing | None, transposed: bool, rows: int) -> Spacing:
     if spacing is None:
-        assumed = ASSUMED_FRAME_HEIGHT_MM / rows
+        assumed = float(np.clip(ASSUMED_FRAME_HEIGHT_MM / rows, *SPACING_RANGE_MM))
         return Spacing(assumed, assumed, SpacingSource.ASSUMED)
     if transposed:
         return replace(spacing, row_mm=spacing.column_mm, column_mm=spacing.row_mm)

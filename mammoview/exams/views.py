@@ -85,9 +85,12 @@ def describe(text: str) -> Description:
         side = SIDE_BY_WORD.get(match.groupdict().get("side", "").lower())
         modifiers += [*(match["before"] or "").upper(), (match["after"] or "").upper()]
         rest = f"{rest[: match.start()]}_{rest[match.end() :]}"
-    other_sides = {SIDE_BY_WORD[word.lower()] for word in _SIDE_ALONE.findall(rest)}
+    other_words = {word.lower() for word in _SIDE_ALONE.findall(rest)}
+    other_sides = {SIDE_BY_WORD[word] for word in other_words}
     if side is None and len(other_sides) == 1:
         side, rest = other_sides.pop(), _SIDE_ALONE.sub("", rest)
+    elif any(len(word) > 1 and SIDE_BY_WORD[word] is not side for word in other_words):
+        side = None  # in Smith_R_CC_LEFT, the R may be an initial
     unique = tuple(dict.fromkeys(filter(None, modifiers)))
     return Description(side, view, unique, "_".join(re.findall(r"[^\s_.-]+", rest)))
 

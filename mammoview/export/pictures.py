@@ -5,12 +5,18 @@ from pathlib import Path
 import cv2
 
 from mammoview.exams.grey import eight_bit, look_up
-from mammoview.exams.pixels import UprightImage
+from mammoview.exams.loading import LoadedExam
+from mammoview.exams.model import Slot
 from mammoview.files import replacing
 
 
-def write_png(image: UprightImage, path: Path) -> None:
-    """Every pixel in 8 bits, oriented and windowed as first shown."""
-    _, encoded = cv2.imencode(".png", look_up(eight_bit(image.grey.table()), image.stored))
-    with replacing(path) as scratch:
-        scratch.write_bytes(encoded.tobytes())
+def write_pngs(loaded: LoadedExam, folder: Path) -> None:
+    """Every pixel of each slot in 8 bits, oriented and windowed as first shown."""
+    for slot in Slot:
+        path = folder / f"{slot}.png"
+        if image := loaded.images.get(slot):
+            _, encoded = cv2.imencode(".png", look_up(eight_bit(image.grey.table()), image.stored))
+            with replacing(path) as scratch:
+                scratch.write_bytes(encoded.tobytes())
+        else:
+            path.unlink(missing_ok=True)  # an earlier run may have left another patient's view

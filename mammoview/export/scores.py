@@ -11,7 +11,15 @@ from mammoview.tables import Cell
 COLUMNS = (
     *("exam_id", "patient_id", "status", "reason"),
     *(field.name for field in fields(Scores)),
-    *("transformer_bundle", "multipatch_bundle", "views", "spacing", "device", "warnings"),
+    *(
+        "transformer_bundle",
+        "multipatch_bundle",
+        "views",
+        "spacing",
+        "device",
+        "warnings",
+        "folder",
+    ),
 )
 
 
@@ -26,11 +34,19 @@ class ScoredExam:
 
 def exam_row(scored: ScoredExam) -> dict[str, Cell]:
     exam, result = scored.exam, scored.result
-    row: dict[str, Cell] = {"exam_id": exam.exam_id, "patient_id": exam.patient_id}
+    row: dict[str, Cell] = {
+        "exam_id": exam.exam_id,
+        "patient_id": exam.patient_id,
+        "folder": str(exam.folder),
+    }
     if result is None:
         return row | {"status": "failed", "reason": scored.reason}
     spacings = (image.spacing for image in exam.slots.values())
     sources = {spacing.source if spacing else SpacingSource.ASSUMED for spacing in spacings}
+    warnings = [*result.warnings]
+    warnings += [f"{slot}: {image.doubt}." for slot, image in exam.slots.items() if image.doubt]
+    if exam.extras:
+        warnings.append(f"Not scored: {', '.join(image.label for image in exam.extras)}.")
     return {
         **row,
         "status": "ok",
@@ -40,7 +56,7 @@ def exam_row(scored: ScoredExam) -> dict[str, Cell]:
         "views": " ".join(exam.slots),
         "spacing": ", ".join(sorted(sources)),
         "device": result.device,
-        "warnings": " ".join(result.warnings),
+        "warnings": " ".join(warnings),
     }
 
 

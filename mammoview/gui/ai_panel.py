@@ -39,8 +39,8 @@ class Legend(QWidget):
             bottom = Qt.AlignmentFlag.AlignBottom
             threshold = self.rect().adjusted(round(CLEAR_BELOW * self.width()), 0, 0, 0)
             painter.drawText(self.rect(), bottom, "0")
-            painter.drawText(threshold, bottom, f"{CLEAR_BELOW * scale:.1f}")
-            painter.drawText(self.rect(), bottom | Qt.AlignmentFlag.AlignRight, f"≥ {scale:.1f}")
+            painter.drawText(threshold, bottom, f"{CLEAR_BELOW * scale:.2g}")
+            painter.drawText(self.rect(), bottom | Qt.AlignmentFlag.AlignRight, f"≥ {scale:.3g}")
 
 
 class AiPanel(QWidget):

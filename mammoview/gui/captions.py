@@ -5,7 +5,7 @@ from mammoview.exams.orientation import Basis
 from mammoview.gui.state import MAP_TITLES, Display, OverlayChoice
 from mammoview.gui.viewport import Captions
 from mammoview.hanging.layout import Tone
-from mammoview.hanging.overlay import is_blank
+from mammoview.hanging.overlay import CLEAR_BELOW, shows_on_breast
 
 
 def captions_for(
@@ -29,7 +29,7 @@ def captions_for(
         ", ".join([curve, *changes]),
         f"{' x '.join(sizes)} mm, {image.spacing.source}",
     ]
-    warnings: list[str] = []
+    warnings = [source.doubt]
     basis = image.orientation.basis
     (details if basis is Basis.PIXELS else warnings).append(basis.value)
     if others := sum(extra.possible_slot is slot for extra in display.exam.extras):
@@ -47,5 +47,10 @@ def _ai_caption(display: Display, slot: Slot, overlay: OverlayChoice, full_scale
         return display.ai_status
     if overlay.hidden:
         return "AI overlay hidden"
-    blank = is_blank(display.result.maps[slot, overlay.kind], full_scale)
-    return MAP_TITLES[overlay.kind] + (": nothing to show" if blank else "")
+    heatmap, title = display.result.maps[slot, overlay.kind], MAP_TITLES[overlay.kind]
+    if heatmap.values.max() <= CLEAR_BELOW * full_scale:
+        return f"{title}: nothing to show"
+    image = display.pyramids[slot].image
+    return (
+        title if shows_on_breast(heatmap, full_scale, image) else f"{title}: nothing on the breast"
+    )

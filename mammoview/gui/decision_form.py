@@ -1,7 +1,7 @@
 """The reader's decision on the exam on screen."""
 
-from PySide6.QtCore import QRegularExpression
-from PySide6.QtGui import QRegularExpressionValidator, QWheelEvent
+from PySide6.QtCore import QEvent, QRegularExpression
+from PySide6.QtGui import QKeyEvent, QRegularExpressionValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
@@ -29,6 +29,14 @@ class _Choice(QComboBox):
 
     def show_value(self, value: object) -> None:
         self.setCurrentIndex(0 if value is None else self.findData(value))
+
+    def event(self, event: QEvent) -> bool:
+        # Typing 4A or 0 must choose that category, not run the one-key shortcuts A and 0.
+        typed = isinstance(event, QKeyEvent) and event.text().isalnum()
+        if typed and event.type() is QEvent.Type.ShortcutOverride:
+            event.accept()
+            return True
+        return super().event(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling the panel must not change an answer
@@ -75,6 +83,7 @@ class DecisionForm(QWidget):
         self.comment.textChanged.connect(self._edited)
         self.reader.editingFinished.connect(self._take_reader)
         self.save_button.clicked.connect(self.save)
+        review.entry_chosen.connect(self._take_reader)
         review.entry_chosen.connect(self._fill)
         review.readings_changed.connect(self._fill)
 

@@ -52,9 +52,9 @@ class Review(QObject):
     def open(self, paths: Sequence[Path]) -> None:
         """Add the exams under `paths` to the worklist and show the first."""
         self.indexing.emit(Progress("Finding exams"))
-        work = partial(_index, tuple(paths))
+        work, add = partial(_index, tuple(paths)), partial(self._add, self._place)
         job = self.background.start(
-            Lane.INDEX, work, self._add, self._index_failed, self.indexing.emit, self._index_ended
+            Lane.INDEX, work, add, self._index_failed, self.indexing.emit, self._index_ended
         )
         self._index_jobs.append(job)
 
@@ -132,7 +132,12 @@ class Review(QObject):
             self._show(self.display)
             self.readings_changed.emit()
 
-    def _add(self, index: Index) -> None:
+    @property
+    def _place(self) -> object:
+        """Changes when the reader moves on or types."""
+        return self.entry, self.entry and self.entry.draft
+
+    def _add(self, place_when_asked: object, index: Index) -> None:
         known = {(entry.exam.identity, entry.exam.fingerprints): entry for entry in self.entries}
         opened = []
         for exam in index.exams:
@@ -142,7 +147,8 @@ class Review(QObject):
             entry.exam = exam
             opened.append(entry)
         self.entries_changed.emit()
-        if opened:
+        # A reader who went on working meanwhile must not be typing into another exam.
+        if opened and self._place == place_when_asked:
             self.choose(opened[0])
         self._index_ended()
         self.indexed.emit(index)

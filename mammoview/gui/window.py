@@ -134,7 +134,9 @@ class MainWindow(QMainWindow):
     def _show_exam(self) -> None:
         if entry := self.review.entry:
             exam = entry.exam
-            self.heading.setText(exam.title)
+            self.heading.setText(
+                exam.title if exam.patient_id else f"{exam.title}  ({exam.folder})"
+            )
             self.extras.setText(f"Not shown: {', '.join(image.label for image in exam.extras)}")
             self.extras.setVisible(bool(exam.extras))
             if self._pages.currentIndex() == 0:

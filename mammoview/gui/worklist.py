@@ -1,7 +1,7 @@
 """The list of open exams."""
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QSizePolicy, QTableView
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from mammoview.errors import StoreError
 from mammoview.gui.review import Review
@@ -77,7 +77,6 @@ class Worklist(QTableView):
         row_height = self.fontMetrics().height() + 6
         self.verticalHeader().setDefaultSectionSize(row_height)
         self.setMinimumHeight(row_height * 3 + 8)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
@@ -87,6 +86,10 @@ class Worklist(QTableView):
         self.selectionModel().currentRowChanged.connect(self._choose)
         review.entry_chosen.connect(self._follow_review)
         review.entries_changed.connect(self._follow_review)
+
+    def sizeHint(self) -> QSize:
+        """The list takes what the panels below it leave."""
+        return self.minimumSize()
 
     def _choose(self, index: QModelIndex) -> None:
         if (

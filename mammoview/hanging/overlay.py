@@ -3,7 +3,7 @@
 import numpy as np
 
 from mammoview.arrays import Bytes
-from mammoview.exams.geometry import scaling, warp
+from mammoview.exams.geometry import inverse, warp
 from mammoview.exams.pixels import UprightImage
 from mammoview.hanging.sampling import Sample
 from mammoview.scoring.result import Heatmap
@@ -23,15 +23,16 @@ def overlay_levels(
     height, width = sample.stored.shape
     to_sample = sample.upright_to_sample @ image.file_to_upright @ heatmap.to_file
     values = warp(heatmap.values * (255 / full_scale), to_sample, width, height, extend_edges=True)
-    rows, columns = image.breast.shape
-    mask_to_upright = scaling(image.size_mm[0] / columns, image.size_mm[1] / rows)
-    to_sample = sample.upright_to_sample @ mask_to_upright
+    to_sample = sample.upright_to_sample @ image.breast_to_upright
     breast = warp(image.breast.astype(np.float32), to_sample, width, height, extend_edges=True)
     return np.asarray(np.minimum(values, 255) * breast, dtype=np.uint8)
 
 
-def is_blank(heatmap: Heatmap, full_scale: float) -> bool:
-    return bool(heatmap.values.max() <= CLEAR_BELOW * full_scale)
+def shows_on_breast(heatmap: Heatmap, full_scale: float, image: UprightImage) -> bool:
+    to_mask = inverse(image.breast_to_upright) @ image.file_to_upright @ heatmap.to_file
+    rows, columns = image.breast.shape
+    values = warp(heatmap.values, to_mask, columns, rows, extend_edges=True) * image.breast
+    return bool(values.max() > CLEAR_BELOW * full_scale)
 
 
 def alpha_ramp() -> Bytes:

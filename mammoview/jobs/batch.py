@@ -66,8 +66,10 @@ def run_batch(request: BatchRequest, service: ScoringService, job: Job) -> Batch
     try:
         job.report(Progress("Scoring", 0, len(exams), failed))
         for scored in score_each(exams, service, job):
-            if request.maps and scored.result:
-                write_maps(scored.result, request.maps / f"{names.take(scored.exam.exam_id)}.npz")
+            if request.maps:
+                scored = _with_maps_written(
+                    scored, request.maps / f"{names.take(scored.exam.exam_id)}.npz"
+                )
             rows.append(exam_row(scored))
             failed += scored.result is None
             left = pace.seconds_left(len(exams) - len(rows))
@@ -87,6 +89,15 @@ def run_batch(request: BatchRequest, service: ScoringService, job: Job) -> Batch
         failures=tuple((str(row["exam_id"]), str(row["reason"])) for row in failures),
         not_reached=len(cancelled),
     )
+
+
+def _with_maps_written(scored: ScoredExam, path: Path) -> ScoredExam:
+    try:
+        if scored.result:
+            write_maps(scored.result, path)
+    except OSError as error:
+        return ScoredExam(scored.exam, None, f"The maps cannot be saved. {describe_failure(error)}")
+    return scored
 
 
 def _check_has_work(index: Index, out: Path, paths: Sequence[Path]) -> None:

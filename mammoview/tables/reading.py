@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from bs4 import UnicodeDammit
 
-from mammoview.errors import TableError, explain
+from mammoview.errors import HeaderError, TableError, explain
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx"})
 MAX_TABLE_BYTES = 256 * 2**20
@@ -93,7 +93,7 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
     except (OSError, csv.Error, zipfile.BadZipFile, KeyError, SyntaxError) as error:
         raise TableError(f"{path.name} cannot be read as a table. {explain(error)}") from error
     missing = ", ".join(name for name in required if name not in closest)
-    raise TableError(f"{path.name} has no column named {missing}. It needs {', '.join(required)}.")
+    raise HeaderError(f"{path.name} has no column named {missing}. It needs {', '.join(required)}.")
 
 
 def _column_name(cell: str) -> str:

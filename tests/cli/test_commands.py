@@ -40,8 +40,9 @@ def test_render(tmp_path):
     assert picture.dtype == np.uint8
     assert np.abs(picture - breast("R") / 4095 * 255).max() <= 0.51
     cut_short(write_dicom(tmp_path / "in" / "b", "LCC"))
-    assert run("render", tmp_path / "in", "--out", tmp_path / "again") == 1
-    assert [path.name for path in (tmp_path / "again").rglob("*.png")] == ["RCC.png"]
+    (tmp_path / "out" / "1.2.3" / "LMLO.png").write_text("left by another exam")
+    assert run("render", tmp_path / "in", "--out", tmp_path / "out") == 1
+    assert [path.name for path in (tmp_path / "out").rglob("*.png")] == ["RCC.png"]
 
 
 def test_score(tmp_path, capsys):

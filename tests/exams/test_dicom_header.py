@@ -24,6 +24,8 @@ def modified(value):
         (NO_TEXT | {"SeriesDescription": "R CC"}, "RCC", "RCC"),
         ({"SeriesDescription": "R MLO"}, "LCC", "LCC"),
         ({"SeriesDescription": "L CC SPOT"}, "LSCC", None),
+        ({"SeriesDescription": "L CC MAG", "ViewCodeSequence": [code("399162004")]}, "LMCC", None),
+        ({"ImageType": "DERIVED\\PRIMARY\\TOMOSYNTHESIS"}, "LCC (tomosynthesis)", None),
         (NO_TEXT, "??", None),
         (modified("399209000"), "LCCID", None),
         (modified("R-102D6"), "LMCC", None),
@@ -40,7 +42,22 @@ def test_side_view_and_slot(tmp_path, attributes, label, slot):
 
 
 def test_the_header_outranks_the_file_name(tmp_path):
-    assert only_image(write_dicom(tmp_path / "RMLO.dcm", "LCC")).label == "LCC"
+    image = only_image(write_dicom(tmp_path / "RMLO.dcm", "LCC"))
+    assert (image.label, image.doubt) == ("LCC", "Check side: the file names both sides")
+    assert not only_image(write_dicom(tmp_path / "LCC.dcm", "LCC")).doubt
+
+
+def test_files_without_ids_are_told_apart_by_name(tmp_path):
+    for name in ("p1_RCC", "p1_LCC", "p2_LMLO"):
+        write_dicom(tmp_path / name, name[3:], PatientID=None, StudyInstanceUID=None)
+    assert {exam.exam_id: len(exam.images) for exam in open_exams(tmp_path).exams} == {
+        "p1": 2,
+        "p2": 1,
+    }
+
+
+def test_a_view_without_its_pixels_stays_in_its_exam_as_damaged(tmp_path):
+    assert "incomplete" in only_image(write_dicom(tmp_path / "image", PixelData=None)).damage
 
 
 @pytest.mark.parametrize(
@@ -74,9 +91,11 @@ def test_the_latest_acquired_image_fills_the_slot(tmp_path):
     write_dicom(tmp_path / "c", **at("0901"))
     write_dicom(tmp_path / "d", ImageType="DERIVED\\PRIMARY\\\\GENERATED_2D", **at("0910"))
     write_dicom(tmp_path / "e", **modified("399055006"), **at("0920"))
+    write_dicom(tmp_path / "f", SOPClassUID=uid.SecondaryCaptureImageStorage, **at("0930"))
+    write_dicom(tmp_path / "g", EstimatedRadiographicMagnificationFactor=1.8, **at("0940"))
     exam = only_exam(tmp_path)
     assert exam.slots["LCC"].path == latest
-    assert len(exam.extras) == 4
+    assert len(exam.extras) == 6
 
 
 @pytest.mark.parametrize(
@@ -87,6 +106,8 @@ def test_the_latest_acquired_image_fills_the_slot(tmp_path):
         {"PatientBirthDate": "19500101"},
         {"PatientName": "Other^Name"},
         {"StudyInstanceUID": "1.2.4"},
+        {"StudyDate": "20200101"},
+        {"AccessionNumber": "2"},
     ],
 )
 def test_two_patients_or_visits_never_join(tmp_path, difference):
@@ -108,7 +129,6 @@ def test_only_the_cbis_pattern_joins_patient_ids(tmp_path, prefix, exams):
         ({"Modality": "CT"}, "Not a mammogram", False),
         ({"PatientID": "Mass-Test_P_00173_LEFT_CC_1"}, "mask", False),
         ({"PixelData": None, "SOPClassUID": uid.SecondaryCaptureImageStorage}, "no pixel", False),
-        ({"PixelData": None}, "incomplete", True),
         ({"Rows": 60000, "Columns": 60000}, "megapixels", True),
     ],
 )

@@ -23,7 +23,7 @@ def test_pictures_group_by_folder_and_by_the_rest_of_the_name(tmp_path):
 
 def test_every_file_is_accounted_for_once(tmp_path):
     write_exam(tmp_path / "exam")
-    for name in ("L_CC_Mask.png", "masks/L_CC.png", "holiday.png"):
+    for name in ("L_CC_Mask.png", "masks/1/L_CC.png", "holiday.png"):
         write_picture(tmp_path / name, breast())
     (tmp_path / "notes.txt").write_text("notes")
     files = sorted(path for path in tmp_path.rglob("*") if path.is_file())
@@ -86,12 +86,28 @@ def test_a_bad_manifest_names_the_cause(tmp_path, rows, message):
     assert message in index.skipped[0].reason
 
 
-def test_a_manifest_cannot_overrule_a_headers_side_or_patient(tmp_path):
-    write_dicom(tmp_path / "a", "LCC")
-    write_dicom(tmp_path / "b", "LMLO")
-    write_dicom(tmp_path / "c", "RCC", PatientID="other")
-    slots = only_exam(manifest(tmp_path, "1,a,L,CC", "1,b,R,MLO", "1,c,R,CC", "1,gone,L,MLO")).slots
-    assert not slots["LCC"].damage
-    assert "header says L" in slots["RMLO"].damage
-    assert "another patient" in slots["RCC"].damage
-    assert "No such file" in slots["LMLO"].damage
+def test_a_manifest_is_checked_against_headers(tmp_path):
+    for name in "abcd":
+        write_dicom(tmp_path / name, "LCC")
+    rows = ("1,a,L,CC", "1,b,R,MLO", "1,c,L,MLO", "1,gone,R,CC", "1,d,L,AT")
+    exam = only_exam(manifest(tmp_path, *rows))
+    assert exam.slots["LCC"].damage == exam.slots["LCC"].doubt == ""
+    assert "header says L" in exam.slots["RMLO"].damage
+    assert "header says CC" in exam.slots["LMLO"].doubt
+    assert "No such file" in exam.slots["RCC"].damage
+    assert [image.label for image in exam.extras] == ["LAT"]
+
+
+@pytest.mark.parametrize("difference", [{"PatientID": "other"}, {"PatientName": "Other"}])
+def test_a_manifest_cannot_join_two_patients(tmp_path, difference):
+    write_dicom(tmp_path / "a", "RCC", **difference)
+    write_dicom(tmp_path / "b", "LCC")
+    exam = only_exam(manifest(tmp_path, "1,a,R,CC", "1,b,L,CC"))
+    assert ["different patients" in image.damage for image in exam.images] == [True, True]
+
+
+def test_names_do_not_stand_in_for_a_faulty_manifest(tmp_path):
+    write_picture(tmp_path / "1_L_CC.png", breast())
+    shutil.move(manifest(tmp_path, "1,1_L_CC.png,X,CC"), tmp_path / "manifest.csv")
+    index = open_exams(tmp_path)
+    assert (index.exams, [file.failed for file in index.skipped]) == ((), [True, False])

@@ -198,6 +198,22 @@ def test_a_truncated_file_is_an_error(tmp_path, name):
         load(path)
 
 
+def test_an_enhanced_object_keeps_its_spacing_and_window_in_groups(tmp_path):
+    def items(**attributes):
+        item = pydicom.Dataset()
+        item.update(attributes)
+        return [item]
+
+    groups = items(
+        PixelMeasuresSequence=items(PixelSpacing=[0.3, 0.3]),
+        FrameVOILUTSequence=items(WindowCenter=900, WindowWidth=500),
+    )
+    image = load(
+        write_dicom(tmp_path / "a", ImagerPixelSpacing=None, SharedFunctionalGroupsSequence=groups)
+    )
+    assert (image.spacing.row_mm, image.grey.curves[0].centre) == (0.3, 900)
+
+
 def test_a_blank_image_is_an_error(tmp_path):
     with pytest.raises(ImageError, match="blank"):
         load(write_dicom(tmp_path / "image", pixels=np.zeros((50, 40), np.uint16)))

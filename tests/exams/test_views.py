@@ -26,6 +26,7 @@ from mammoview.exams.views import describe
         ("LMCC", "L", "CC", ("M",), ""),
         ("R MLO spot", "R", "MLO", ("S",), ""),
         ("L_R_scan_CC", None, "CC", (), "L_R_scan"),
+        ("Smith_R_CC_LEFT", None, "CC", (), "Smith_LEFT"),
         ("accession_roll", None, None, (), "accession_roll"),
     ],
 )

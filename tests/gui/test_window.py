@@ -85,8 +85,25 @@ def test_a_correction_is_a_revision_with_its_own_record_of_the_ai(qtbot, window)
 def test_another_reader_does_not_see_the_decision(qtbot, window):
     decide(qtbot, window.form)
     click(qtbot, window.form.save_button)
-    qtbot.keyClicks(window.form.reader, "B\r")
-    assert window.form.decision == Decision()
+    press(qtbot, window, Qt.Key.Key_PageDown)
+    window.form.reader.setFocus()
+    qtbot.keyClicks(window.form.reader, "B")
+    qtbot.keyClick(window.form.reader, Qt.Key.Key_PageUp)
+    assert (window.review.entry, window.form.decision) == (window.review.entries[0], Decision())
+
+
+def test_typing_a_category_is_not_a_shortcut(qtbot, window):
+    decide(qtbot, window.form, right="4a", left="0")
+    assert window.form.decision == Decision("4A", "0", True, 90)
+    assert window.review.overlay.kind == "gradcam"
+
+
+def test_a_search_that_ends_while_the_reader_types_keeps_their_exam(qtbot, window, tmp_path):
+    entry = window.review.entry
+    with qtbot.waitSignal(window.review.indexed):
+        window.review.open([write_exam(tmp_path / "later", "later", ["LCC"])])
+        window.form.comment.insertPlainText("typed meanwhile")
+    assert (window.review.entry, len(window.review.entries)) == (entry, 3)
 
 
 def test_a_locked_database_keeps_the_answer_on_screen(qtbot, open_window, exams, home, monkeypatch):

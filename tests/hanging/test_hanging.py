@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from mammoview.exams.geometry import inverse, transform_points
 from mammoview.exams.model import Side
 from mammoview.hanging.layout import Framing, Tone
-from mammoview.hanging.overlay import overlay_levels
+from mammoview.hanging.overlay import overlay_levels, shows_on_breast
 from mammoview.hanging.sampling import Pyramid
 from mammoview.scoring.card import Preprocessing
 from mammoview.scoring.preprocessing import crop_to_breast, prepare
@@ -70,6 +70,13 @@ def test_a_weak_map_is_not_stretched(images):
     levels = overlay_levels(Heatmap(np.ones((2, 2), np.float32), np.eye(3)), 5.0, image, sample)
     assert levels.max() == 51
     assert levels[0, -1] == 0
+
+
+@pytest.mark.parametrize(("cell", "expected"), [((5, 1), True), ((0, 6), False)])
+def test_a_map_that_lies_in_the_air_is_known_to_be_blank(images, cell, expected):
+    values = np.zeros((10, 7), np.float32)
+    values[cell] = 1
+    assert shows_on_breast(Heatmap(values, np.diag([200.0, 200, 1])), 1, images[0]) is expected
 
 
 @pytest.mark.parametrize("which", [0, 1])

@@ -46,6 +46,12 @@ def test_bad_files_become_failed_rows_and_the_rest_go_on(service, exams, tmp_pat
         )
 
 
+def test_a_map_that_cannot_be_saved_costs_only_its_exam(service, exams, tmp_path):
+    (tmp_path / "maps" / "1.2.3.0.npz").mkdir(parents=True)
+    run_batch(BatchRequest((exams,), tmp_path / "out.csv", tmp_path / "maps"), service, Job())
+    assert [row["status"] for row in read_csv(tmp_path / "out.csv")] == ["failed", "ok", "ok"]
+
+
 def test_a_second_run_uses_stored_results(models, service, exams, tmp_path):
     run_batch(BatchRequest((exams,), tmp_path / "first.csv"), service, Job())
     fresh = ScoringService(models, Database())
@@ -81,10 +87,12 @@ def test_the_results_never_replace_an_input(service, tmp_path):
     assert manifest.read_text() == text
 
 
-def test_a_contradicted_side_is_reported_with_the_score(service, tmp_path):
-    path = write_dicom(tmp_path / "image", "LCC", breast("R"))
-    run_batch(BatchRequest((path,), tmp_path / "out.csv"), service, Job())
-    assert "LCC: Check side" in read_csv(tmp_path / "out.csv")[0]["warnings"]
+def test_a_contradicted_side_and_extra_views_are_reported_with_the_score(service, tmp_path):
+    paths = write_dicom(tmp_path / "a", "LCC", breast("R")), write_dicom(tmp_path / "b", "LML")
+    run_batch(BatchRequest(paths, tmp_path / "out.csv"), service, Job())
+    (row,) = read_csv(tmp_path / "out.csv")
+    assert row["warnings"].startswith("LCC: Check side")
+    assert row["warnings"].endswith("Not scored: LML.")
 
 
 def test_python_gives_the_batchs_scores(service, exams, tmp_path):
