@@ -1,6 +1,7 @@
 """The multi-patch-size DenseNet of Quintana et al. (2023), Bioengineering 10(5):534."""
 
-from typing import cast
+from collections.abc import Sequence
+from typing import Literal, cast
 
 import timm
 import torch
@@ -9,50 +10,62 @@ from timm.models.densenet import DenseNet
 from timm.models.resnet import Bottleneck
 from torch import Tensor, nn
 
-FEATURE_STRIDE = 32
-"""Input pixels along each side of one feature cell."""
+PATCH_CLASSES = 5
+"""Background, then benign and malignant mass, then benign and malignant calcification."""
+Pooling = Literal["mean", "max"]
 
 
-def patch_classifier(backbone: str, classes: int, pretrained: bool = False) -> DenseNet:
-    model = timm.create_model(backbone, pretrained=pretrained, in_chans=1, num_classes=classes)
+def patch_classifier(backbone: str, pretrained: bool = False) -> DenseNet:
+    model = timm.create_model(
+        backbone, pretrained=pretrained, in_chans=1, num_classes=PATCH_CLASSES
+    )
     return cast(DenseNet, model)
 
 
 class WholeImageHead(nn.Module):
-    """A bottleneck residual block for each branch, global pooling, and the MLP that joins them."""
+    """A bottleneck residual block for each feature map, global pooling, and the joining MLP."""
 
-    def __init__(self, branches: int, channels: int, hidden: int) -> None:
+    def __init__(self, channels: Sequence[int], hidden: int, pooling: Pooling) -> None:
         super().__init__()
-        self.features = nn.Identity()
-        self.blocks = nn.ModuleList(
-            Bottleneck(channels, channels // 4, norm_layer=LayerNorm2d) for _ in range(branches)
-        )
-        self.mlp = nn.Sequential(
-            nn.Linear(branches * channels, hidden), nn.GELU(), nn.Linear(hidden, 1)
-        )
+        self.pooling = pooling
+        # Grad-CAM hooks these.
+        self.inputs = nn.ModuleList(nn.Identity() for _ in channels)
+        # Images differ in size and go through one at a time, which rules out batch norm.
+        blocks = [Bottleneck(n, n // 4, base_width=16, norm_layer=LayerNorm2d) for n in channels]
+        for block in blocks:
+            block.zero_init_last()
+        self.blocks = nn.ModuleList(blocks)
+        self.mlp = nn.Sequential(nn.Linear(sum(channels), hidden), nn.GELU(), nn.Linear(hidden, 1))
 
-    def forward(self, features: Tensor) -> Tensor:
-        parts = self.features(features).chunk(len(self.blocks), dim=1)
-        cells = torch.cat([block(part) for block, part in zip(self.blocks, parts, strict=True)], 1)
-        return cast(Tensor, self.mlp(cells.mean((2, 3))))
+    def forward_cells(self, features: Sequence[Tensor]) -> list[Tensor]:
+        """For each feature map, (images, channels, cells)."""
+        layers = zip(self.inputs, self.blocks, features, strict=True)
+        return [block(tap(each)).flatten(2) for tap, block, each in layers]
+
+    def forward_pooled(self, cells: Sequence[Tensor]) -> Tensor:
+        pooled = [each.amax(2) if self.pooling == "max" else each.mean(2) for each in cells]
+        return cast(Tensor, self.mlp(torch.cat(pooled, 1))).squeeze(1)
+
+    def forward(self, features: Sequence[Tensor]) -> Tensor:
+        return self.forward_pooled(self.forward_cells(features))
 
 
 class MultiPatchDenseNet(nn.Module):
-    """One backbone for each patch size, run over the whole image."""
+    """One patch classifier for each patch size, whose backbone runs over the whole image."""
 
-    def __init__(self, backbone: str, branches: int, hidden: int) -> None:
+    def __init__(self, backbone: str, branches: int, hidden: int, pooling: Pooling) -> None:
         super().__init__()
-        backbones = [patch_classifier(backbone, classes=0) for _ in range(branches)]
-        self.backbones = nn.ModuleList(each.features for each in backbones)
-        self.head = WholeImageHead(branches, backbones[0].num_features, hidden)
+        classifiers = [patch_classifier(backbone) for _ in range(branches)]
+        self.branches = nn.ModuleList(classifiers)
+        self.head = WholeImageHead([each.num_features for each in classifiers], hidden, pooling)
 
-    def forward_features(self, images: Tensor) -> Tensor:
-        """From (images, 1, rows, columns) pixels to every backbone's last features, stacked."""
-        return torch.cat([backbone(images) for backbone in self.backbones], dim=1)
+    def forward_features(self, images: Tensor) -> list[Tensor]:
+        """From (images, 1, rows, columns) pixels to each backbone's last features."""
+        return [cast(DenseNet, branch).forward_features(images) for branch in self.branches]
 
-    def forward_head(self, features: Tensor) -> Tensor:
+    def forward_head(self, features: Sequence[Tensor]) -> Tensor:
         """Each image's logit of malignancy."""
-        return cast(Tensor, self.head(features)).squeeze(1)
+        return cast(Tensor, self.head(features))
 
     def forward(self, images: Tensor) -> Tensor:
         return self.forward_head(self.forward_features(images))

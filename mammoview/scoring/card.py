@@ -43,6 +43,7 @@ class MultiPatchArchitecture(Strict):
         min_length=1, max_length=8
     )
     hidden: int = Field(ge=1, le=4096)
+    pooling: Literal["mean", "max"]
 
 
 Architecture = Annotated[
@@ -147,7 +148,8 @@ class Card(Blueprint):
     def id(self) -> str:
         """The name and a hash of all that affects a score or a map."""
         deciding = self.model_dump_json(
-            exclude={"training": True, "measured": True, "combination": {"measured"}}
+            exclude={"training": True, "measured": True, "combination": {"measured"}},
+            exclude_defaults=True,  # so that a field added later leaves older ids as they are
         )
         return f"{self.name}-{hashlib.sha256(deciding.encode()).hexdigest()[:10]}"
 

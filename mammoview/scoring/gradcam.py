@@ -1,35 +1,52 @@
 """Grad-CAM of the backbones' last features, through the head alone."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from pytorch_grad_cam import GradCAM
 from pytorch_grad_cam.utils.model_targets import RawScoresOutputTarget
-from torch import Tensor
+from torch import Tensor, nn
 
 from mammoview.arrays import Floats
 from mammoview.networks.multipatch import WholeImageHead
 
 
+class _HeadOnFeatures(nn.Module):
+    """The library hands a model one tensor, and the head takes several."""
+
+    def __init__(self, head: WholeImageHead, features: Sequence[Tensor]) -> None:
+        super().__init__()
+        self.head = head
+        self._features = [each.detach().requires_grad_() for each in features]
+
+    def forward(self, _: Tensor) -> object:
+        return self.head(self._features)
+
+
 class _RawGradCAM(GradCAM):  # type: ignore[misc]
     """The library stretches each map to its own maximum, which lights up a normal breast."""
 
-    def compute_cam_per_layer(self, input_tensor: Tensor, targets: object, _: bool) -> Floats:
-        features = self.activations_and_grads.activations[0].numpy()
-        gradients = self.activations_and_grads.gradients[0].numpy()
-        layer = self.target_layers[0]
-        return np.asarray(self.get_cam_image(input_tensor, layer, targets, features, gradients))
+    def compute_cam_per_layer(self, image: Tensor, targets: object, _: bool) -> list[Floats]:
+        hooked = self.activations_and_grads
+        layers = zip(self.target_layers, hooked.activations, hooked.gradients, strict=True)
+        return [
+            self.get_cam_image(image, layer, targets, features.numpy(), gradients.numpy())[0]
+            for layer, features, gradients in layers
+        ]
 
-    def aggregate_multi_layers(self, cam_per_target_layer: Floats) -> Floats:
+    def aggregate_multi_layers(self, cam_per_target_layer: list[Floats]) -> list[Floats]:
         return cam_per_target_layer
 
 
-def logit_and_gradcam(head: WholeImageHead, features: Tensor) -> tuple[float, Floats]:
+def logit_and_gradcam(head: WholeImageHead, features: Sequence[Tensor]) -> tuple[float, Floats]:
     """For one image: its logit of malignancy, and the evidence for it in each feature cell."""
-    cam = _RawGradCAM(head, [head.features])
+    cam = _RawGradCAM(_HeadOnFeatures(head, features), list(head.inputs))
     try:
         with torch.enable_grad():
-            evidence = cam(features.detach().requires_grad_(), [RawScoresOutputTarget()])[0]
+            branches = cam(torch.empty(0), [RawScoresOutputTarget()])
     finally:
         cam.activations_and_grads.release()
     # Grad-CAM averages gradients over the cells; undoing that puts all breasts on one scale.
-    return cam.outputs.item(), np.maximum(evidence * evidence.size, 0).astype(np.float32)
+    evidence = sum(each * each.size for each in branches)
+    return cam.outputs.item(), np.maximum(evidence, 0).astype(np.float32)

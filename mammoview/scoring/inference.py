@@ -47,7 +47,9 @@ def run_transformer(
 
 
 @torch.no_grad()
-def backbone_features(network: MultiPatchDenseNet, image: Floats, device: Device) -> torch.Tensor:
+def backbone_features(
+    network: MultiPatchDenseNet, image: Floats, device: Device
+) -> list[torch.Tensor]:
     with device.autocast():
         return network.forward_features(device.images(image[None]))
 
@@ -56,4 +58,5 @@ def run_multipatch(
     network: MultiPatchDenseNet, image: Floats, device: Device
 ) -> tuple[float, Floats]:
     """A standardised image's logit and Grad-CAM. The head is small, so it runs in float32."""
-    return logit_and_gradcam(network.head, backbone_features(network, image, device).float())
+    features = [each.float() for each in backbone_features(network, image, device)]
+    return logit_and_gradcam(network.head, features)

@@ -21,7 +21,9 @@ def build_network(architecture: Architecture) -> nn.Module:
     if isinstance(architecture, TransformerArchitecture):
         return MultiViewTransformer(architecture.backbone, architecture.local_blocks)
     branches = len(architecture.patch_sizes_mm)
-    return MultiPatchDenseNet(architecture.backbone, branches, architecture.hidden)
+    return MultiPatchDenseNet(
+        architecture.backbone, branches, architecture.hidden, architecture.pooling
+    )
 
 
 def load_network(bundle: Bundle) -> nn.Module:

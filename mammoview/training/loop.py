@@ -3,7 +3,7 @@
 import hashlib
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -99,6 +99,12 @@ def fit(
             saved_at = time.monotonic()
     model.load_state_dict(average.module.state_dict())
     model.eval()
+
+
+def malignancy_loss(logits: Tensor, malignant: Sequence[bool]) -> Tensor:
+    """Cross-entropy with softened labels, because few cases soon make a network overconfident."""
+    targets = torch.tensor(malignant, device=logits.device) * 0.9 + 0.05
+    return nn.functional.binary_cross_entropy_with_logits(logits, targets)
 
 
 def _rate_factor(progress: float) -> float:

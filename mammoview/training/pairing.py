@@ -70,12 +70,12 @@ def calibrate(models: Models, dataset: Dataset) -> Combination:
     data = models.multipatch.card.training.data.name
     predictions = PairPredictions.of(models, dataset, "validation", data)
     sample = predictions.sample
-    regression = _fit_without_negative_weights(predictions.pairs, sample.truth("breast"))
+    transformer, multipatch, bias = fit_combination(predictions.pairs, sample.truth("breast"))
     plain = Combination(
         transformer_id=models.transformer.card.id,
-        transformer_weight=round(regression.coef_[0, 0], 4),
-        multipatch_weight=round(regression.coef_[0, 1], 4),
-        bias=round(regression.intercept_[0], 4),
+        transformer_weight=transformer,
+        multipatch_weight=multipatch,
+        bias=bias,
     )
     joined = plain.model_copy(update={"exam_score": "higher breast and transformer"})
     truth = sample.truth("exam")
@@ -90,14 +90,17 @@ def calibrate(models: Models, dataset: Dataset) -> Combination:
     return chosen
 
 
-def _fit_without_negative_weights(pairs: Doubles, truth: Array) -> LogisticRegression:
-    """A network that seems to point the wrong way is left out: its alarm must not lower a score."""
+def fit_combination(pairs: Doubles, truth: Array) -> list[float]:
+    """Both weights and the bias.
+
+    A network that seems to point the wrong way gets no weight: its alarm must not lower a score.
+    """
     regression = LogisticRegression().fit(pairs, truth)
     if (regression.coef_ < 0).any():
         regression.fit(pairs * (regression.coef_ > 0), truth)
     if (regression.coef_ < 0).any() or not regression.coef_.any():
         raise MammoViewError("Neither network does better than chance on the validation patients.")
-    return regression
+    return [round(float(each), 4) for each in (*regression.coef_[0], *regression.intercept_)]
 
 
 def record(models: Models, measured: dict[str, tuple[Measurement, ...]]) -> None:

@@ -17,8 +17,6 @@ from mammoview.training.loop import Stage, fit
 from mammoview.training.recipe import PatchSchedule
 
 BACKGROUND = 0
-PATCH_CLASSES = 5
-"""Background, then benign and malignant mass, then benign and malignant calcification."""
 _BACKGROUND_SHARE = 0.4
 _BACKGROUND_TRIES = 1000
 

@@ -13,7 +13,7 @@ from mammoview.scoring.card import TransformerArchitecture
 from mammoview.scoring.preprocessing import standardise
 from mammoview.training.dataset import Case, grouped
 from mammoview.training.examples import Example, prepare_examples, random_turn, vary_appearance
-from mammoview.training.loop import Stage, fit
+from mammoview.training.loop import Stage, fit, malignancy_loss
 from mammoview.training.recipe import Recipe
 
 _OVERSAMPLE = 2
@@ -48,11 +48,9 @@ def train_transformer(
         varied = [[_vary(view, grid, random) for view in views] for views in drawn]
         pixels = np.array([[view for view, _ in views] for views in varied])
         covered = device.tensor(np.array([[labels for _, labels in views] for views in varied]))
-        malignant = np.array([any(view.case.malignant for view in views) for views in drawn])
+        malignant = [any(view.case.malignant for view in views) for views in drawn]
         tokens = network.forward_features(device.tensor(standardise(pixels, recipe.preprocessing)))
-        case_loss = nn.functional.binary_cross_entropy_with_logits(
-            network.forward_head(tokens), device.tensor(malignant).float() * 0.9 + 0.05
-        )
+        case_loss = malignancy_loss(network.forward_head(tokens), malignant)
         token_loss = nn.functional.cross_entropy(
             token_head(tokens[:, :, 1:]).flatten(0, 2), covered.flatten(), token_weights
         )

@@ -46,10 +46,9 @@ def test_the_reported_attention_is_what_the_block_uses():
 
 
 def test_every_branch_reaches_the_score():
-    network = MultiPatchDenseNet("densenet121", branches=3, hidden=16).eval()
+    network = MultiPatchDenseNet("densenet121", branches=3, hidden=16, pooling="max").eval()
     features = network.forward_features(torch.randn(1, 1, 96, 64))
-    assert features.shape == (1, 3 * 1024, 3, 2)
+    assert [each.shape for each in features] == [(1, 1024, 3, 2)] * 3
     for branch in range(3):
-        changed = features.clone()
-        changed[:, 1024 * branch : 1024 * (branch + 1)] += 1
+        changed = [each + (n == branch) for n, each in enumerate(features)]
         assert network.forward_head(changed) != network.forward_head(features)

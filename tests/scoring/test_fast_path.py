@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 import torch
-from pytorch_grad_cam import GradCAM
-from pytorch_grad_cam.utils.model_targets import RawScoresOutputTarget
 
+from benchmarks.baselines import plain_gradcam
 from mammoview.scoring.attention import rollout
 from mammoview.scoring.device import PLAIN_CPU, Device
 from mammoview.scoring.inference import run_multipatch, run_transformer
@@ -29,20 +28,6 @@ def assert_close_scores(fast, plain):
     errors = np.abs(sigmoid(fast) - sigmoid(plain))
     assert errors.mean() <= 0.01
     assert errors.max() <= 0.03
-
-
-def plain_gradcam(network, pixels):
-    """The library through the whole network, before it stretches and enlarges the map."""
-    layers = [backbone.norm5 for backbone in network.backbones]
-    image = torch.from_numpy(pixels)[None, None].requires_grad_()
-    with GradCAM(network, layers) as cam:
-        cam(image, [RawScoresOutputTarget()])
-        hooked = cam.activations_and_grads
-        maps = [
-            cam.get_cam_image(image, None, None, features.numpy(), gradients.numpy())[0]
-            for features, gradients in zip(hooked.activations, hooked.gradients, strict=True)
-        ]
-        return cam.outputs.item(), np.maximum(sum(maps), 0)
 
 
 def test_multipatch_scores_and_maps(models, demo_exams):
