@@ -35,14 +35,14 @@ def score_exams(
     transformer: str | os.PathLike[str] | None = None,
     multipatch: str | os.PathLike[str] | None = None,
 ) -> Iterator[ScoredExam]:
-    """Score each exam with the bundles in these folders, by default the shipped ones.
+    """Score each exam with the bundles in these folders, by default the active ones.
 
     An exam that cannot be scored has no `result` and a `reason`. The database is not used.
     """
     from mammoview.jobs.batch import score_each
     from mammoview.jobs.job import Job
     from mammoview.jobs.scoring import ScoringService
-    from mammoview.scoring.card import Models
+    from mammoview.scoring.models import Models
 
     folders = (None if folder is None else Path(folder) for folder in (transformer, multipatch))
     return score_each(exams, ScoringService(Models.open(*folders), database=None), Job())

@@ -37,7 +37,7 @@ _TOMOSYNTHESIS_CLASSES = frozenset(
 
 
 def read_header(path: Path, listed: bool = False) -> tuple[Visit, Image]:
-    """`listed` says that a manifest gives side and view, so the file's name is no evidence."""
+    """`listed` says that a table vouches for the file, whose name is then no evidence."""
     with reporting_damage(), path.open("rb") as file:
         dataset = read_dataset(file, header_only=True)
         has_pixels = _check_is_image(dataset, has_more=bool(file.read(1)))
@@ -45,13 +45,15 @@ def read_header(path: Path, listed: bool = False) -> tuple[Visit, Image]:
         patient_id = text(dataset, "PatientID")
         names = [patient_id if _CBIS_ID.fullmatch(patient_id) else "", "" if listed else path.stem]
         position = read_position(dataset, names)
-        _check_is_mammogram(dataset, has_view=listed or position.view is not None)
+        if not listed:
+            _check_is_mammogram(dataset, has_view=position.view is not None)
         kind = _kind(dataset)
         if kind is not Kind.TOMOSYNTHESIS:
             check_file_size(path)
         return _visit(dataset, path), Image(
             path,
             is_dicom=True,
+            shape=(dataset.Rows, dataset.Columns),
             laterality=position.side,
             view=position.view,
             modifiers=position.modifiers,

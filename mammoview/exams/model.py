@@ -72,6 +72,8 @@ class Image:
 
     path: Path
     is_dicom: bool = False
+    shape: tuple[int, int] = (0, 0)
+    """Rows and columns."""
     laterality: Side | None = None
     view: str | None = None
     modifiers: tuple[str, ...] = ()

@@ -7,6 +7,7 @@ import imagecodecs
 import numpy as np
 import PIL.Image
 import PIL.ImageOps
+from PIL.ExifTags import Base
 from PIL.TiffImagePlugin import PHOTOMETRIC_INTERPRETATION, TiffImageFile
 
 from mammoview.arrays import Words
@@ -30,8 +31,11 @@ def read_header(path: Path) -> Image:
     """Check that the file is a picture. Its side and view must come from elsewhere."""
     with reporting_damage():
         check_file_size(path)
-        _open(path).close()
-        return Image(path, fingerprint=sampled_fingerprint(path))
+        with _open(path) as picture:
+            # PNG would be decoded to look for EXIF, and is never turned by it.
+            turned = picture.format == "JPEG" and picture.getexif().get(Base.Orientation, 1) > 4
+            shape = picture.size if turned else picture.size[::-1]
+        return Image(path, shape=shape, fingerprint=sampled_fingerprint(path))
 
 
 def decode(data: bytes) -> tuple[Words, GreyScale]:

@@ -17,6 +17,7 @@ COLUMNS = (
         "views",
         "spacing",
         "device",
+        "findings",
         "warnings",
         "folder",
     ),
@@ -56,6 +57,10 @@ def exam_row(scored: ScoredExam) -> dict[str, Cell]:
         "views": " ".join(exam.slots),
         "spacing": ", ".join(sorted(sources)),
         "device": result.device,
+        "findings": "; ".join(
+            f"{each.slot} {each.score:.2f} at {each.peak[0]:.0f},{each.peak[1]:.0f}"
+            for each in result.findings or ()
+        ),
         "warnings": " ".join(warnings),
     }
 

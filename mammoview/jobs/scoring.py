@@ -12,8 +12,8 @@ from mammoview.exams.model import Exam, Slot
 from mammoview.exams.orientation import Basis
 from mammoview.exams.pixels import file_digest
 from mammoview.jobs.job import Job, Progress
-from mammoview.scoring.card import Models
-from mammoview.scoring.result import Result, result_key
+from mammoview.scoring.models import Models
+from mammoview.scoring.result import Links, Result, result_key
 from mammoview.store.database import Database
 from mammoview.store.results import save_result, stored_result
 from mammoview.store.spacings import with_stored_spacing
@@ -58,17 +58,24 @@ class ScoringService:
         images = loaded.all_images()
         with self._networks(job) as scorer:
             outcome = scorer.run(images, job.counter("Scoring"))
+        warnings = [
+            f"{slot}: {image.orientation.basis.value}."
+            for slot, image in images.items()
+            if image.orientation.basis in _DOUBTFUL
+        ]
+        warnings += [
+            f"The {side.name.lower()} breast has the DenseNet's score alone, not calibrated."
+            for side, (transformer, _) in outcome.breasts.items()
+            if transformer is None
+        ]
         result = Result(
             key=result_key(loaded.exam, _digests(loaded), self.models),
             scores=scorer.scores(outcome),
             maps=outcome.maps,
+            findings=outcome.findings,
             bundle_ids=self.models.ids,
             device=outcome.device,
-            warnings=tuple(
-                f"{slot}: {image.orientation.basis.value}."
-                for slot, image in images.items()
-                if image.orientation.basis in _DOUBTFUL
-            ),
+            warnings=tuple(warnings),
         )
         if self._database:
             try:
@@ -76,6 +83,10 @@ class ScoringService:
             except StoreError as error:
                 return replace(result, warnings=(*result.warnings, f"Not stored. {error}"))
         return result
+
+    def links(self, loaded: LoadedExam, job: Job) -> Links | None:
+        with self._networks(job) as scorer:
+            return scorer.links(loaded.all_images())
 
     def _look_up(self, exam: Exam, digests: Mapping[Slot, str]) -> Result | None:
         key = result_key(exam, digests, self.models)

@@ -1,25 +1,18 @@
-"""The multi-patch-size DenseNet of Quintana et al. (2023), Bioengineering 10(5):534."""
+"""The whole-image classifiers of Quintana et al. (2023), Bioengineering 10(5):534."""
 
 from collections.abc import Sequence
 from typing import Literal, cast
 
-import timm
 import torch
 from timm.layers.norm import LayerNorm2d
-from timm.models.densenet import DenseNet
 from timm.models.resnet import Bottleneck
 from torch import Tensor, nn
 
-PATCH_CLASSES = 5
-"""Background, then benign and malignant mass, then benign and malignant calcification."""
+from mammoview.networks.patch_classifiers import PatchClassifier
+
 Pooling = Literal["mean", "max"]
-
-
-def patch_classifier(backbone: str, pretrained: bool = False) -> DenseNet:
-    model = timm.create_model(
-        backbone, pretrained=pretrained, in_chans=1, num_classes=PATCH_CLASSES
-    )
-    return cast(DenseNet, model)
+_PLACE_CELLS = 3
+_CELL_PX = 32
 
 
 class WholeImageHead(nn.Module):
@@ -51,17 +44,49 @@ class WholeImageHead(nn.Module):
 
 
 class MultiPatchDenseNet(nn.Module):
-    """One patch classifier for each patch size, whose backbone runs over the whole image."""
+    """Patch classifiers whose backbones run over the whole image, under one head.
 
-    def __init__(self, backbone: str, branches: int, hidden: int, pooling: Pooling) -> None:
+    One branch is the paper's base classifier or, with a pyramid, its FPN. Branches that differ in
+    patch size are its multi-patch classifier, and with `coarsening` its multi-resolution one.
+    """
+
+    def __init__(
+        self,
+        branches: Sequence[PatchClassifier],
+        coarsening: Sequence[float],
+        hidden: int,
+        pooling: Pooling,
+    ) -> None:
         super().__init__()
-        classifiers = [patch_classifier(backbone) for _ in range(branches)]
-        self.branches = nn.ModuleList(classifiers)
-        self.head = WholeImageHead([each.num_features for each in classifiers], hidden, pooling)
+        self.branches = nn.ModuleList(branches)
+        self.coarsening = tuple(coarsening)
+        self.head = WholeImageHead([n for each in branches for n in each.channels], hidden, pooling)
+
+    @property
+    def classifiers(self) -> list[PatchClassifier]:
+        return cast(list[PatchClassifier], list(self.branches))
 
     def forward_features(self, images: Tensor) -> list[Tensor]:
-        """From (images, 1, rows, columns) pixels to each backbone's last features."""
-        return [cast(DenseNet, branch).forward_features(images) for branch in self.branches]
+        """From (images, 1, rows, columns) pixels to the feature maps, which all span the image."""
+        branches = zip(self.classifiers, self.coarsening, strict=True)
+        return [
+            each
+            for branch, by in branches
+            for each in branch.forward_features(_coarsened(images, by))
+        ]
+
+    def forward_places(self, features: Sequence[Tensor]) -> Tensor:
+        """The classifiers' mean logits around each place: (images, classes, rows, columns)."""
+        maps = iter(features)
+        votes = [
+            each.forward_cells([next(maps) for _ in each.channels]) for each in self.classifiers
+        ]
+        size = max(each.shape[2:] for each in votes)
+        mean = torch.stack(
+            [nn.functional.interpolate(each, size, mode="bilinear") for each in votes]
+        ).mean(0)
+        padded = nn.functional.pad(mean, [_PLACE_CELLS // 2] * 4, "replicate")
+        return nn.functional.avg_pool2d(padded, _PLACE_CELLS, stride=1)
 
     def forward_head(self, features: Sequence[Tensor]) -> Tensor:
         """Each image's logit of malignancy."""
@@ -69,3 +94,12 @@ class MultiPatchDenseNet(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         return self.forward_head(self.forward_features(images))
+
+
+def _coarsened(images: Tensor, by: float) -> Tensor:
+    if by == 1:
+        return images
+    # Whole cells only, or the backbone would drop the image's last rows and columns.
+    cells = [max(1, round(size / by / _CELL_PX)) for size in images.shape[2:]]
+    size = [count * _CELL_PX for count in cells]
+    return nn.functional.interpolate(images, size, mode="bilinear", antialias=True)

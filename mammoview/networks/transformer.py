@@ -6,10 +6,12 @@ import timm
 import torch
 from timm.layers.attention import Attention
 from timm.models.vision_transformer import Block, VisionTransformer
-from torch import Tensor, nn
+from torch import Tensor
+
+from mammoview.networks.multiview import MultiViewNetwork
 
 
-class MultiViewTransformer(nn.Module):
+class MultiViewTransformer(MultiViewNetwork):
     """A DeiT whose first blocks see one view each and whose other blocks see all views at once.
 
     Patch embedding, class token and positions are shared, so any number of views works, in any
@@ -43,7 +45,7 @@ class MultiViewTransformer(nn.Module):
         """Each case's logit of malignancy, from the mean of its views' class tokens."""
         return cast(Tensor, self.deit.head(tokens[:, :, 0].mean(1))).squeeze(1)
 
-    def forward(self, views: Tensor) -> Tensor:
+    def forward(self, views: Tensor, slots: Tensor | None = None) -> Tensor:
         return self.forward_head(self.forward_features(views))
 
     @property

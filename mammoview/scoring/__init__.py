@@ -1,5 +1,5 @@
 """Bundles, preprocessing, scores and maps.
 
-`card`, `preprocessing` and `result` do not import torch, so a window can show stored results
-without loading it.
+`architecture`, `card`, `models`, `preprocessing`, `result` and `wording` do not import torch, so a
+window can show stored results without loading it.
 """

@@ -26,3 +26,19 @@ def rollout(local: Sequence[Tensor], joint: Sequence[Tensor], views: int) -> Flo
     patches = share.reshape(views, tokens)[:, 1:]
     side = math.isqrt(tokens - 1)
     return np.asarray((patches / patches.mean()).reshape(views, side, side).cpu(), dtype=np.float32)
+
+
+def between_views(joint: Sequence[Tensor], views: int) -> Floats | None:
+    """Where the global blocks attend from each patch, averaged over blocks and heads.
+
+    The axes are (view, row, column) attended from, then (view, row, column) attended to. 1 is an
+    even share of the attention that goes to the other views; a patch's own view holds 0.
+    """
+    if views < 2 or not joint:
+        return None
+    tokens = joint[0].shape[-1] // views
+    mean = torch.cat(list(joint)).mean(0).reshape(views, tokens, views, tokens)[:, 1:, :, 1:]
+    others = mean * (1 - torch.eye(views, device=mean.device))[:, None, :, None]
+    shares = others / others.sum((2, 3), keepdim=True) * (views - 1) * (tokens - 1)
+    grid = (views, *[math.isqrt(tokens - 1)] * 2)
+    return np.asarray(shares.reshape(grid + grid).cpu(), dtype=np.float32)

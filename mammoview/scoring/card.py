@@ -1,26 +1,21 @@
 """A bundle's card: how to feed its weights, where they came from and how well they did."""
 
 import hashlib
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from mammoview.errors import BundleError, explain
 from mammoview.files import replacing
-from mammoview.locations import SHIPPED_WEIGHTS
+from mammoview.scoring.architecture import Architecture, Role, Strict
 
 CARD_NAME = "card.json"
-Role = Literal["transformer", "multipatch"]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
-
-
-class Strict(BaseModel):
-    """Immutable, and a misspelt field is an error."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 def list_problems(error: ValidationError) -> str:
@@ -28,27 +23,6 @@ def list_problems(error: ValidationError) -> str:
         f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".lstrip(": ")
         for problem in error.errors()[:3]
     )
-
-
-class TransformerArchitecture(Strict):
-    network: Literal["transformer"]
-    backbone: Literal["deit_tiny_patch16_224", "deit_small_patch16_224"]
-    local_blocks: int = Field(ge=0, le=12)
-
-
-class MultiPatchArchitecture(Strict):
-    network: Literal["multipatch"]
-    backbone: Literal["densenet121"]
-    patch_sizes_mm: tuple[Annotated[float, Field(gt=0, le=200)], ...] = Field(
-        min_length=1, max_length=8
-    )
-    hidden: int = Field(ge=1, le=4096)
-    pooling: Literal["mean", "max"]
-
-
-Architecture = Annotated[
-    TransformerArchitecture | MultiPatchArchitecture, Field(discriminator="network")
-]
 
 
 class Preprocessing(Strict):
@@ -74,7 +48,7 @@ class Blueprint(Strict):
 
     @property
     def role(self) -> Role:
-        return self.architecture.network
+        return self.architecture.role
 
     @model_validator(mode="after")
     def _input_fits_network(self) -> Self:
@@ -101,11 +75,19 @@ class Training(Strict):
     initial_weights: str
     seed: int
     validation_share: float
+    validation_fold: int = 0
+    lesion_kinds: tuple[str, ...] = ("mass",)
+    """The kinds that had training examples. No other is ever reported."""
+    patch_data: tuple[Source, ...] = ()
+    """Further images that only the patch classifiers saw."""
     patients: int
     images: int
-    patients_digest: str
-    """Equal for bundles that were trained on the same patients."""
     settings: dict[str, object]
+    image_hashes: str
+    """Of every image that the weights have learned from, separated by spaces."""
+
+    def has_seen(self, hashes: Iterable[str]) -> int:
+        return len(set(self.image_hashes.split()).intersection(hashes))
 
 
 class Measurement(Strict):
@@ -133,12 +115,26 @@ class Combination(Strict):
     measured: tuple[Measurement, ...] = ()
 
 
+class MarkingRule(Strict):
+    """Which candidates become findings, and their scores. Fitted on validation patients."""
+
+    least_strength: float
+    slope: float
+    intercept: float
+
+    def score(self, strength: float) -> float:
+        """The share of validation marks of this strength that lay on a lesion."""
+        return 0.5 + 0.5 * math.tanh((self.slope * strength + self.intercept) / 2)
+
+
 class Card(Blueprint):
     format: Literal[1] = 1
     weights: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*\.safetensors$")], str]
     """The SHA-256 of each file."""
     map_full_scale: float = Field(gt=0)
     """The map value that gets the strongest colour, in every image."""
+    marking: MarkingRule | None = None
+    """None where the network gives no findings."""
     training: Training
     measured: tuple[Measurement, ...] = Field(min_length=1)
     combination: Combination | None = None
@@ -159,7 +155,10 @@ class Card(Blueprint):
     def described(self) -> dict[str, object]:
         """The card as `mammoview models --json` prints it."""
         size = self.preprocessing.model_dump(include={"pixel_size_um"}, exclude_none=True)
-        return {"id": self.id, **size, **self.model_dump(mode="json", exclude_none=True)}
+        fields = self.model_dump(
+            mode="json", exclude_none=True, exclude={"training": {"image_hashes"}}
+        )
+        return {"id": self.id, **size, **fields}
 
 
 @dataclass(frozen=True)
@@ -183,35 +182,3 @@ class Bundle:
             scratch.write_text(
                 self.card.model_dump_json(indent=2, exclude_none=True) + "\n", "utf-8"
             )
-
-
-@dataclass(frozen=True)
-class Models:
-    """The two bundles that score together."""
-
-    transformer: Bundle
-    multipatch: Bundle
-
-    def __post_init__(self) -> None:
-        for role, bundle in (("transformer", self.transformer), ("multipatch", self.multipatch)):
-            if bundle.card.role != role:
-                raise BundleError(f"{bundle.folder} is a {bundle.card.role} bundle, not a {role}.")
-
-    @classmethod
-    def open(cls, transformer: Path | None = None, multipatch: Path | None = None) -> Self:
-        """The bundles in these folders; the shipped ones by default."""
-        return cls(
-            Bundle.open(transformer or SHIPPED_WEIGHTS / "transformer"),
-            Bundle.open(multipatch or SHIPPED_WEIGHTS / "multipatch"),
-        )
-
-    @property
-    def ids(self) -> tuple[str, str]:
-        return self.transformer.card.id, self.multipatch.card.id
-
-    @property
-    def combination(self) -> Combination:
-        fitted = self.multipatch.card.combination
-        if fitted and fitted.transformer_id == self.transformer.card.id:
-            return fitted
-        return Combination()

@@ -19,7 +19,9 @@ def mean_of_views(logits: Sequence[float]) -> float:
     return float(np.log(mean / (1 - mean)))
 
 
-def breast_logit(combination: Combination, transformer: float, multipatch: float) -> float:
+def breast_logit(combination: Combination, transformer: float | None, multipatch: float) -> float:
+    if transformer is None:  # it takes none of this breast's views
+        return multipatch
     return (
         combination.transformer_weight * transformer
         + combination.multipatch_weight * multipatch
@@ -27,7 +29,9 @@ def breast_logit(combination: Combination, transformer: float, multipatch: float
     )
 
 
-def exam_logit(combination: Combination, breasts: Iterable[float], transformer: float) -> float:
-    if combination.exam_score == "higher breast":
+def exam_logit(
+    combination: Combination, breasts: Iterable[float], transformer: float | None
+) -> float:
+    if combination.exam_score == "higher breast" or transformer is None:
         return max(breasts)
     return (max(breasts) + transformer) / 2

@@ -1,6 +1,7 @@
 """Grad-CAM of the backbones' last features, through the head alone."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -9,7 +10,18 @@ from pytorch_grad_cam.utils.model_targets import RawScoresOutputTarget
 from torch import Tensor, nn
 
 from mammoview.arrays import Floats
+from mammoview.exams.geometry import resize
 from mammoview.networks.multipatch import WholeImageHead
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """An image's logit of malignancy, and the evidence for it in each feature cell."""
+
+    logit: float
+    combined: Floats
+    parts: list[Floats]
+    """For each feature map that the head joins."""
 
 
 class _HeadOnFeatures(nn.Module):
@@ -39,8 +51,8 @@ class _RawGradCAM(GradCAM):  # type: ignore[misc]
         return cam_per_target_layer
 
 
-def logit_and_gradcam(head: WholeImageHead, features: Sequence[Tensor]) -> tuple[float, Floats]:
-    """For one image: its logit of malignancy, and the evidence for it in each feature cell."""
+def explain_head(head: WholeImageHead, features: Sequence[Tensor]) -> Evidence:
+    """Run the head on one image's features."""
     cam = _RawGradCAM(_HeadOnFeatures(head, features), list(head.inputs))
     try:
         with torch.enable_grad():
@@ -48,5 +60,7 @@ def logit_and_gradcam(head: WholeImageHead, features: Sequence[Tensor]) -> tuple
     finally:
         cam.activations_and_grads.release()
     # Grad-CAM averages gradients over the cells; undoing that puts all breasts on one scale.
-    evidence = sum(each * each.size for each in branches)
-    return cam.outputs.item(), np.maximum(evidence, 0).astype(np.float32)
+    parts = [each * each.size for each in branches]
+    rows, columns = max(each.shape for each in parts)
+    combined = np.sum([resize(each, columns, rows) for each in parts], axis=0)
+    return Evidence(cam.outputs.item(), combined.clip(0), [each.clip(0) for each in parts])

@@ -1,4 +1,4 @@
-"""The fast path of each network, from prepared pixels to logits and maps."""
+"""The fast path of each network, from standardised pixels to logits and maps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,43 +7,76 @@ import numpy as np
 import torch
 
 from mammoview.arrays import Floats
+from mammoview.exams.model import Slot
 from mammoview.networks.multipatch import MultiPatchDenseNet
+from mammoview.networks.multiview import MultiViewNetwork
 from mammoview.networks.transformer import MultiViewTransformer
-from mammoview.scoring.attention import rollout
+from mammoview.scoring.attention import between_views, rollout
 from mammoview.scoring.device import Device
-from mammoview.scoring.gradcam import logit_and_gradcam
+from mammoview.scoring.gradcam import Evidence, explain_head
 
 
 @dataclass(frozen=True, eq=False)
-class TransformerOutput:
+class MultiViewOutput:
     logit: float
     """For all the views together."""
     group_logits: list[float]
-    attention: Floats
-    """A map for each view."""
+    attention: Floats | None = None
+    """A rollout for each view, from a transformer."""
+    links: Floats | None = None
+    """See `attention.between_views`."""
+
+
+@dataclass(frozen=True, eq=False)
+class PatchOutput:
+    evidence: Evidence
+    class_logits: Floats
+    """(classes, rows, columns): what the patch classifiers say of each place."""
 
 
 @torch.no_grad()
-def run_transformer(
-    network: MultiViewTransformer,
+def run_multiview(
+    network: MultiViewNetwork,
     views: Sequence[Floats],
+    slots: Sequence[Slot],
     groups: Sequence[Sequence[int]],
     device: Device,
-) -> TransformerOutput:
-    """Score standardised views together, and each group of them (a breast) apart."""
+) -> MultiViewOutput:
+    """Score the views together, and each group of them (a breast) apart."""
+    pixels = device.tensor(np.stack(views)[None])
+    if isinstance(network, MultiViewTransformer):
+        return _run_transformer(network, pixels, groups, device)
+    numbers = device.tensor(np.array([[list(Slot).index(slot) for slot in slots]]))
+    with device.autocast():
+        logit, *group_logits = (
+            network(pixels[:, group], numbers[:, group]).item()
+            for group in map(list, [range(len(views)), *groups])
+        )
+    return MultiViewOutput(logit, group_logits)
+
+
+def _run_transformer(
+    network: MultiViewTransformer,
+    pixels: torch.Tensor,
+    groups: Sequence[Sequence[int]],
+    device: Device,
+) -> MultiViewOutput:
+    count = pixels.shape[1]
     local: list[torch.Tensor] = []
     joint: list[torch.Tensor] = []
     with device.autocast():
-        tokens = network.forward_local(device.tensor(np.stack(views)[None]), local)
+        tokens = network.forward_local(pixels, local)
         together = network.forward_global(tokens, joint)
         apart = [
-            together if len(group) == len(views) else network.forward_global(tokens[:, list(group)])
+            together if len(group) == count else network.forward_global(tokens[:, list(group)])
             for group in groups
         ]
     logit, *group_logits = (
         network.forward_head(each.float()).item() for each in [together, *apart]
     )
-    return TransformerOutput(logit, group_logits, rollout(local, joint, len(views)))
+    return MultiViewOutput(
+        logit, group_logits, rollout(local, joint, count), between_views(joint, count)
+    )
 
 
 @torch.no_grad()
@@ -54,9 +87,9 @@ def backbone_features(
         return network.forward_features(device.images(image[None]))
 
 
-def run_multipatch(
-    network: MultiPatchDenseNet, image: Floats, device: Device
-) -> tuple[float, Floats]:
-    """A standardised image's logit and Grad-CAM. The head is small, so it runs in float32."""
+@torch.no_grad()
+def run_multipatch(network: MultiPatchDenseNet, image: Floats, device: Device) -> PatchOutput:
+    """The heads are small, so they run in float32."""
     features = [each.float() for each in backbone_features(network, image, device)]
-    return logit_and_gradcam(network.head, features)
+    class_logits = network.forward_places(features)[0].cpu().numpy()
+    return PatchOutput(explain_head(network.head, features), class_logits)

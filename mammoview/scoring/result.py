@@ -10,8 +10,9 @@ from enum import StrEnum
 import numpy as np
 
 from mammoview.arrays import Array, Doubles, Floats
+from mammoview.exams.geometry import inverse, transform_points
 from mammoview.exams.model import Exam, Slot
-from mammoview.scoring.card import Models
+from mammoview.scoring.models import Models
 
 PIPELINE_VERSION = 1
 """Raise this when decoding, orientation or preprocessing changes, to retire stored results."""
@@ -19,7 +20,16 @@ PIPELINE_VERSION = 1
 
 class MapKind(StrEnum):
     GRADCAM = "gradcam"
+    GRADCAM_1 = "gradcam_1"
+    GRADCAM_2 = "gradcam_2"
+    GRADCAM_3 = "gradcam_3"
     ATTENTION = "attention"
+    LINKS = "links"
+    """Never stored: see `Links`."""
+
+
+GRADCAM_PARTS = (MapKind.GRADCAM_1, MapKind.GRADCAM_2, MapKind.GRADCAM_3)
+"""In the order of the architecture's `part_titles`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +44,48 @@ Maps = Mapping[tuple[Slot, MapKind], Heatmap]
 
 
 @dataclass(frozen=True)
+class Finding:
+    """A marked region. Points are (x, y) in the file's pixels."""
+
+    slot: Slot
+    score: float
+    peak: tuple[float, float]
+    outline: tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """Where the transformer attends from each place of each view, in the other views."""
+
+    shares: Floats
+    """See `attention.between_views`."""
+    to_file: Mapping[Slot, Doubles]
+    """From each view's cells to its file's pixels, in the order of `shares`."""
+
+    def maps_from(self, slot: Slot, point: Doubles) -> Maps:
+        """The other views' maps for a point in the file of `slot`; none off the crop."""
+        if slot not in self.to_file:
+            return {}
+        column, row = np.floor(transform_points(inverse(self.to_file[slot]), point)).astype(int)
+        if not (0 <= row < self.shares.shape[1] and 0 <= column < self.shares.shape[2]):
+            return {}
+        shares = self.shares[list(self.to_file).index(slot), row, column]
+        views = zip(self.to_file.items(), shares, strict=True)
+        return {
+            (to, MapKind.LINKS): Heatmap(values, place)
+            for (to, place), values in views
+            if to != slot
+        }
+
+
+@dataclass(frozen=True)
 class Scores:
     """Suspicion from 0 to 1. These are not chances of cancer."""
 
     score: float
     left: float | None
     right: float | None
-    transformer: float
+    transformer: float | None
     multipatch: float
 
 
@@ -49,6 +94,8 @@ class Result:
     key: str
     scores: Scores
     maps: Maps
+    findings: tuple[Finding, ...] | None
+    """None where the bundle gives none, which is not the same as finding nothing."""
     bundle_ids: tuple[str, str]
     device: str
     warnings: tuple[str, ...]

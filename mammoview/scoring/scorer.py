@@ -3,34 +3,35 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import cast
+from typing import TypeVar, cast
 
-from mammoview.arrays import Floats
 from mammoview.errors import MammoViewError
-from mammoview.exams.geometry import scaling
 from mammoview.exams.model import Side, Slot
 from mammoview.exams.pixels import UprightImage
 from mammoview.networks.multipatch import MultiPatchDenseNet
-from mammoview.networks.transformer import MultiViewTransformer
-from mammoview.scoring.card import Models
+from mammoview.networks.multiview import MultiViewNetwork
 from mammoview.scoring.combining import breast_logit, exam_logit, mean_of_views, probability
 from mammoview.scoring.device import Device, best_cpu, best_device, is_out_of_memory
-from mammoview.scoring.inference import run_multipatch, run_transformer
-from mammoview.scoring.preprocessing import Crop, Prepared, crop_to_breast, prepare, standardise
-from mammoview.scoring.result import Heatmap, MapKind, Maps, Scores
+from mammoview.scoring.findings import mark
+from mammoview.scoring.models import Models
+from mammoview.scoring.preprocessing import Crop, crop_to_breast
+from mammoview.scoring.result import Finding, Links, Maps, Scores
+from mammoview.scoring.runners import score_image, score_views
 from mammoview.scoring.weights import load_network
 
 OnStep = Callable[[int, int], None]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """What the networks said, before it is combined."""
+    """What the networks said, before it is combined. None where a network takes no view."""
 
-    transformer: float
-    breasts: dict[Side, tuple[float, float]]
+    transformer: float | None
+    breasts: dict[Side, tuple[float | None, float]]
     """The transformer's logit and the multi-patch logit."""
     maps: Maps
+    findings: tuple[Finding, ...] | None
     device: str
 
 
@@ -40,79 +41,78 @@ class Scorer:
     def __init__(self, models: Models, device: Device | None = None) -> None:
         self.models = models
         self.device = device or best_device()
-        self._transformer = cast(MultiViewTransformer, load_network(models.transformer))
+        self._transformer = cast(MultiViewNetwork, load_network(models.transformer))
         self._multipatch = cast(MultiPatchDenseNet, load_network(models.multipatch))
         self._placed_on: Device | None = None
 
     def run(self, images: Mapping[Slot, UprightImage], on_step: OnStep | None = None) -> Outcome:
         """`on_step` gets the steps done and their total, and may raise to stop."""
-        crops = {slot: crop_to_breast(image) for slot, image in images.items()}
-        on_step = on_step or (lambda *_: None)
-        try:
-            return self._run_on(self.device, str(self.device), crops, on_step)
-        except RuntimeError as error:
-            if self.device.kind == "cpu" or not is_out_of_memory(error):
-                raise
-        # Outside the handler, so that the failed attempt's tensors are freed.
-        cpu = best_cpu()
-        return self._run_on(cpu, f"{cpu} (the GPU ran out of memory)", crops, on_step)
+        crops, step = _crops(images), on_step or (lambda *_: None)
+        return self._on_best_device(lambda device: self._run_on(device, crops, step))
+
+    def links(self, images: Mapping[Slot, UprightImage]) -> Links | None:
+        """The attention between views. It is too large to store, and quick to compute."""
+        card, crops = self.models.transformer.card, _crops(images)
+        return self._on_best_device(
+            lambda device: score_views(self._transformer, card, crops, device)
+        ).links
 
     def scores(self, outcome: Outcome) -> Scores:
         combination = self.models.combination
         breasts = {side: breast_logit(combination, *pair) for side, pair in outcome.breasts.items()}
-        if not all(map(math.isfinite, [outcome.transformer, *breasts.values()])):
+        if not all(map(math.isfinite, [outcome.transformer or 0, *breasts.values()])):
             raise MammoViewError("The networks gave no valid score for this exam.")
         shown = {side: probability(logit) for side, logit in breasts.items()}
         return Scores(
             score=probability(exam_logit(combination, breasts.values(), outcome.transformer)),
             left=shown.get(Side.LEFT),
             right=shown.get(Side.RIGHT),
-            transformer=probability(outcome.transformer),
+            transformer=None if outcome.transformer is None else probability(outcome.transformer),
             multipatch=probability(max(multipatch for _, multipatch in outcome.breasts.values())),
         )
 
-    def _run_on(
-        self, device: Device, name: str, crops: dict[Slot, Crop], on_step: OnStep
-    ) -> Outcome:
-        self._place(device)
-        slots = list(crops)
-        sides = [side for side in Side if any(slot.side is side for slot in slots)]
-        groups = [[i for i, slot in enumerate(slots) if slot.side is side] for side in sides]
-        maps: dict[tuple[Slot, MapKind], Heatmap] = {}
+    def _on_best_device(self, work: Callable[[Device], T]) -> T:
+        try:
+            return work(self._place(self.device))
+        except RuntimeError as error:
+            if self.device.kind == "cpu" or not is_out_of_memory(error):
+                raise
+        # Outside the handler, so that the failed attempt's tensors are freed.
+        return work(self._place(best_cpu()))
 
-        on_step(0, len(slots) + 1)
-        settings = self.models.transformer.card.preprocessing
-        squares = [prepare(crop, settings) for crop in crops.values()]
-        views = [standardise(square.pixels, settings) for square in squares]
-        transformer = run_transformer(self._transformer, views, groups, device)
-        for slot, square, attention in zip(slots, squares, transformer.attention, strict=True):
-            maps[slot, MapKind.ATTENTION] = _placed(attention, square)
-
-        settings = self.models.multipatch.card.preprocessing
-        logits = []
+    def _run_on(self, device: Device, crops: dict[Slot, Crop], on_step: OnStep) -> Outcome:
+        on_step(0, len(crops) + 1)
+        views = score_views(self._transformer, self.models.transformer.card, crops, device)
+        card, images = self.models.multipatch.card, {}
         for done, (slot, crop) in enumerate(crops.items(), start=1):
-            on_step(done, len(slots) + 1)
-            prepared = prepare(crop, settings)
-            pixels = standardise(prepared.pixels, settings)
-            logit, gradcam = run_multipatch(self._multipatch, pixels, device)
-            logits.append(logit)
-            maps[slot, MapKind.GRADCAM] = _placed(gradcam, prepared)
-
+            on_step(done, len(crops) + 1)
+            images[slot] = score_image(self._multipatch, card, slot, crop, device)
         breasts = {
-            side: (logit, mean_of_views([logits[view] for view in group]))
-            for side, group, logit in zip(sides, groups, transformer.group_logits, strict=True)
+            side: (
+                views.breasts.get(side),
+                mean_of_views([image.logit for slot, image in images.items() if slot.side is side]),
+            )
+            for side in dict.fromkeys(slot.side for slot in crops)
         }
-        return Outcome(transformer.logit, breasts, maps, name)
+        maps = views.maps | {
+            key: each for image in images.values() for key, each in image.maps.items()
+        }
+        findings = card.marking and tuple(
+            each
+            for slot, image in images.items()
+            for each in mark(image.candidates, slot, card.marking)
+        )
+        name = str(device) if device == self.device else f"{device} (the GPU ran out of memory)"
+        return Outcome(views.logit, breasts, maps, findings, name)
 
-    def _place(self, device: Device) -> None:
+    def _place(self, device: Device) -> Device:
         if device != self._placed_on:
             self._placed_on = None  # a move can fail half-way
             device.place(self._transformer)
             device.place(self._multipatch)
             self._placed_on = device
+        return device
 
 
-def _placed(values: Floats, source: Prepared) -> Heatmap:
-    rows, columns = source.pixels.shape
-    cell = scaling(columns / values.shape[1], rows / values.shape[0])
-    return Heatmap(values, source.to_file @ cell)
+def _crops(images: Mapping[Slot, UprightImage]) -> dict[Slot, Crop]:
+    return {slot: crop_to_breast(image) for slot, image in images.items()}

@@ -11,18 +11,26 @@ from torch import Tensor, nn
 from mammoview.errors import BundleError, explain
 from mammoview.files import replacing
 from mammoview.networks.multipatch import MultiPatchDenseNet
+from mammoview.networks.patch_classifiers import PatchClassifier, PyramidPatchClassifier
+from mammoview.networks.resnets import MultiViewResNet
 from mammoview.networks.transformer import MultiViewTransformer
-from mammoview.scoring.card import Architecture, Bundle, TransformerArchitecture
+from mammoview.scoring.architecture import Architecture, ResNetArchitecture, TransformerArchitecture
+from mammoview.scoring.card import Bundle
 
 _FILE_BYTES = 30 * 10**6
 
 
-def build_network(architecture: Architecture) -> nn.Module:
+def build_network(architecture: Architecture, timm_tag: str = "") -> nn.Module:
+    """`timm_tag` names pretrained weights to download; without it the weights are random."""
+    backbone, pretrained = f"{architecture.backbone}.{timm_tag}".rstrip("."), bool(timm_tag)
     if isinstance(architecture, TransformerArchitecture):
-        return MultiViewTransformer(architecture.backbone, architecture.local_blocks)
-    branches = len(architecture.patch_sizes_mm)
+        return MultiViewTransformer(backbone, architecture.local_blocks, pretrained)
+    if isinstance(architecture, ResNetArchitecture):
+        return MultiViewResNet(backbone, architecture.fusion, pretrained)
+    classifier = PyramidPatchClassifier if architecture.pyramid else PatchClassifier
+    branches = [classifier(backbone, pretrained) for _ in architecture.patch_sizes_mm]
     return MultiPatchDenseNet(
-        architecture.backbone, branches, architecture.hidden, architecture.pooling
+        branches, architecture.branch_coarsening, architecture.hidden, architecture.pooling
     )
 
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from mammoview.scoring.card import Card, Measurement, Models
-
-TITLES = {"transformer": "Multi-view transformer", "multipatch": "Multi-patch DenseNet"}
+from mammoview.scoring.card import Card, Measurement
+from mammoview.scoring.models import Models
 
 
 def describe_measurement(measured: Measurement) -> str:
@@ -28,7 +27,9 @@ def summarise(models: Models) -> str:
         lines.append(f"{describe_measurement(headline(models.combination.measured))}.")
     else:
         lines.append("These two bundles are not calibrated together.")
-        lines += [f"{TITLES[c.role]}: {describe_measurement(headline(c.measured))}." for c in cards]
+        lines += [
+            f"{c.architecture.title}: {describe_measurement(headline(c.measured))}." for c in cards
+        ]
     return "\n".join(lines)
 
 
@@ -48,11 +49,16 @@ def _describe_card(card: Card) -> list[str]:
     training, settings = card.training, card.preprocessing
     size = f"{settings.pixel_size_um:g} µm pixels" if settings.pixel_size_um else "224 x 224 pixels"
     lines = [
-        f"{TITLES[card.role]} {card.id}",
+        f"{card.architecture.title} {card.id}",
         f"{card.architecture.backbone} on {size}",
         f"Trained on {training.data.name} (licence: {training.data.licence}), "
         f"{training.images} images of {training.patients} patients",
+        *(
+            f"Patches also from {each.name} (licence: {each.licence})"
+            for each in training.patch_data
+        ),
         training.data.limits,
+        training.data.credit,
         *map(describe_measurement, card.measured),
     ]
     return [line for line in lines if line]

@@ -51,7 +51,7 @@ class AiShown:
     bundle_ids: tuple[str, str]
     scores: Scores
     outputs: tuple[str, ...]
-    """Any of `scores`, `gradcam` and `attention`."""
+    """`scores`, `findings` and the kinds of map."""
 
 
 @dataclass(frozen=True)

@@ -60,11 +60,12 @@ class ResultRow(Base):
     score: Mapped[float]
     left: Mapped[float | None]
     right: Mapped[float | None]
-    transformer: Mapped[float]
+    transformer: Mapped[float | None]
     multipatch: Mapped[float]
     transformer_bundle: Mapped[str]
     multipatch_bundle: Mapped[str]
     device: Mapped[str]
+    findings: Mapped[list[dict[str, Any]] | None] = mapped_column(JSON, nullable=False)
     warnings: Mapped[list[str]] = mapped_column(JSON)
     saved_at: Mapped[str]
     maps: Mapped[bytes]

@@ -39,7 +39,7 @@ def test_bad_files_become_failed_rows_and_the_rest_go_on(service, exams, tmp_pat
     assert (picture["exam_id"], picture["left"], picture["spacing"]) == ("'=1+1", "", "assumed")
     assert (one["transformer_bundle"], one["multipatch_bundle"]) == service.models.ids
     with np.load(tmp_path / "maps" / "1.2.3.1.npz") as maps:
-        assert len(maps) == 8
+        assert len(maps) == 2 * 5 * 2
         assert (maps["LCC_attention"].shape, maps["LMLO_gradcam_to_file"].shape) == (
             (14, 14),
             (3, 3),

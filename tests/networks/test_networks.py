@@ -3,6 +3,8 @@ import timm
 import torch
 
 from mammoview.networks.multipatch import MultiPatchDenseNet
+from mammoview.networks.patch_classifiers import PatchClassifier, PyramidPatchClassifier
+from mammoview.networks.resnets import MultiViewResNet
 from mammoview.networks.transformer import MultiViewTransformer
 
 DEIT = "deit_tiny_patch16_224"
@@ -46,9 +48,32 @@ def test_the_reported_attention_is_what_the_block_uses():
 
 
 def test_every_branch_reaches_the_score():
-    network = MultiPatchDenseNet("densenet121", branches=3, hidden=16, pooling="max").eval()
-    features = network.forward_features(torch.randn(1, 1, 96, 64))
-    assert [each.shape for each in features] == [(1, 1024, 3, 2)] * 3
+    network = MultiPatchDenseNet(
+        [PatchClassifier("densenet121") for _ in range(3)], (1, 1.5, 2), 16, "max"
+    ).eval()
+    features = network.forward_features(torch.randn(1, 1, 192, 64))
+    assert [each.shape for each in features] == [(1, 1024, 6, 2), (1, 1024, 4, 1), (1, 1024, 3, 1)]
     for branch in range(3):
         changed = [each + (n == branch) for n, each in enumerate(features)]
         assert network.forward_head(changed) != network.forward_head(features)
+
+
+@pytest.mark.parametrize(
+    ("classifier_type", "sides"), [(PatchClassifier, [2]), (PyramidPatchClassifier, [8, 4, 2])]
+)
+def test_a_patchs_logits_are_the_mean_of_its_cells(classifier_type, sides):
+    classifier, patches = classifier_type("densenet121").eval(), torch.randn(2, 1, 64, 64)
+    features = classifier.forward_features(patches)
+    assert [each.shape[1:3] for each in features] == list(
+        zip(classifier.channels, sides, strict=True)
+    )
+    torch.testing.assert_close(classifier.forward_cells(features).mean((2, 3)), classifier(patches))
+
+
+@pytest.mark.parametrize(("fusion", "sides_share"), [("concatenation", False), ("view-wise", True)])
+def test_resnets_place_each_view_in_its_slot_and_zero_the_rest(fusion, sides_share):
+    network, view = MultiViewResNet("resnet18", fusion).eval(), torch.randn(1, 1, 64, 64)
+    features = network.forward_features(view.expand(1, 3, 64, 64), torch.tensor([[3, 0, 1]]))[0]
+    assert features.any(1).tolist() == [True, True, False, True]
+    assert torch.allclose(features[0], features[1], atol=1e-5) is sides_share
+    assert not torch.allclose(features[0], features[3], atol=1e-5)

@@ -8,7 +8,8 @@ from safetensors.torch import load_file
 
 from mammoview.errors import BundleError
 from mammoview.locations import SHIPPED_WEIGHTS
-from mammoview.scoring.card import Bundle, Models
+from mammoview.scoring.card import Bundle
+from mammoview.scoring.models import Models
 from mammoview.scoring.weights import load_network
 from mammoview.scoring.wording import summarise
 

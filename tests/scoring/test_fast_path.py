@@ -7,7 +7,7 @@ import torch
 from benchmarks.baselines import plain_gradcam
 from mammoview.scoring.attention import rollout
 from mammoview.scoring.device import PLAIN_CPU, Device
-from mammoview.scoring.inference import run_multipatch, run_transformer
+from mammoview.scoring.inference import run_multipatch, run_multiview
 from mammoview.scoring.preprocessing import crop_to_breast, prepare, standardise
 from mammoview.scoring.weights import load_network
 
@@ -35,12 +35,14 @@ def test_multipatch_scores_and_maps(models, demo_exams):
     HALF.place(fast)
     fast_logits, plain_logits = [], []
     for pixels in (each for loaded in demo_exams for each in inputs(loaded, models.multipatch)):
-        logit, gradcam = run_multipatch(fast, pixels, HALF)
+        evidence = run_multipatch(fast, pixels, HALF).evidence
         plain_logit, expected = plain_gradcam(plain, pixels)
-        fast_logits.append(logit)
+        fast_logits.append(evidence.logit)
         plain_logits.append(plain_logit)
-        assert np.corrcoef(gradcam.ravel(), expected.ravel())[0, 1] >= 0.99
-        assert gradcam.max() == pytest.approx(expected.max() * expected.size, rel=0.1, abs=0.1)
+        assert np.corrcoef(evidence.combined.ravel(), expected.ravel())[0, 1] >= 0.99
+        assert evidence.combined.max() == pytest.approx(
+            expected.max() * expected.size, rel=0.1, abs=0.1
+        )
     assert_close_scores(fast_logits, plain_logits)
 
 
@@ -48,11 +50,11 @@ def test_transformer_scores_and_maps(models, demo_exams):
     network, fast, plain = load_network(models.transformer), [], []
     for loaded in demo_exams:
         views, breasts = inputs(loaded, models.transformer), [[0, 2], [1, 3]]
-        output = run_transformer(network, views, breasts, HALF)
+        output = run_multiview(network, views, list(loaded.images), breasts, HALF)
         fast += [output.logit, *output.group_logits]
         stacked = torch.from_numpy(np.stack(views))[None]
         plain += [network(stacked[:, group]).item() for group in ([0, 1, 2, 3], *breasts)]
-        expected = run_transformer(network, views, [], PLAIN_CPU).attention
+        expected = run_multiview(network, views, list(loaded.images), [], PLAIN_CPU).attention
         assert np.corrcoef(output.attention.ravel(), expected.ravel())[0, 1] >= 0.99
     assert_close_scores(fast, plain)
 
