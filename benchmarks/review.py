@@ -20,9 +20,9 @@ from mammoview.exams.loading import LoadedExam, load_exam
 from mammoview.exams.model import Exam
 from mammoview.hanging.layout import Framing, Tone
 from mammoview.hanging.sampling import Pyramid
-from mammoview.scoring.card import Models
 from mammoview.scoring.combining import mean_of_views, probability
 from mammoview.scoring.device import PLAIN_CPU
+from mammoview.scoring.models import Models
 from mammoview.scoring.preprocessing import crop_to_breast, prepare, standardise
 from mammoview.scoring.result import MapKind
 from mammoview.scoring.scorer import Scorer

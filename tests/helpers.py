@@ -3,8 +3,13 @@ import csv
 import numpy as np
 
 from mammoview import open_exams
+from mammoview.cli.main import main
 from mammoview.exams.grey import eight_bit
 from mammoview.exams.pixels import load_image
+
+
+def run(*words):
+    return main([str(word) for word in words])
 
 
 def only_exam(*paths):

@@ -2,9 +2,10 @@
 
 import argparse
 import io
+import math
 import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import mammoview
@@ -19,7 +20,7 @@ _COMMANDS = {
     "models": ("scoring:models", "show the bundles' cards"),
     "train": ("training:train", "train a bundle from a recipe and a manifest"),
     "calibrate": ("training:calibrate", "fit how two bundles' scores are combined"),
-    "evaluate": ("training:evaluate", "measure two bundles on held-out patients"),
+    "evaluate": ("training:evaluate", "measure and compare bundles on held-out patients"),
 }
 
 
@@ -69,35 +70,55 @@ def _command_parser(name: str) -> argparse.ArgumentParser:
         add("--maps", metavar="DIR", type=Path, help="gets an .npz of maps for each exam")
         add("--pixel-spacing", metavar="MM", type=_spacing, help="for images that state none")
     if name == "train":
-        add("recipe", metavar="RECIPE", help="transformer, multipatch or a TOML file")
+        add("recipe", metavar="RECIPE", help="a shipped recipe's name, or a TOML file")
     if name in ("train", "calibrate", "evaluate"):
-        add("manifest", metavar="MANIFEST", type=_existing, help="with patient_id and malignant")
+        add("manifest", metavar="DATA", type=_existing, help="a manifest, or a CBIS-DDSM download")
+    if name in ("train", "evaluate"):
+        add("--lesions", metavar="TABLE", type=_existing, help="default: lesions.csv beside DATA")
     if name == "train":
-        add("--out", metavar="DIR", type=Path, required=True, help="the new bundle's folder")
-        add(
-            "--lesions",
-            metavar="TABLE",
-            type=_existing,
-            help="default: lesions.csv by the manifest",
-        )
-        add(
-            "--source", metavar="SOURCE", help="the data's name and licence: a shipped name or TOML"
-        )
-    if name in ("score", "models", "calibrate", "evaluate"):
+        _add_training(parser)
+    if name in ("score", "models", "calibrate"):
         _add_bundles(parser, required=name == "calibrate")
     if name == "evaluate":
-        add("--split", choices=("validation", "test"), default="validation")
-        add(
-            "--record", metavar="DATA_NAME", help="write the figures into the cards under this name"
-        )
+        add("bundles", metavar="BUNDLE", nargs="*", type=_existing, help="default: the active pair")
+        add("--split", choices=("validation", "test", "all"), default="validation")
+        add("--out", metavar="DIR", type=Path, help="gets report.html and report.json")
+        add("--record", metavar="NAME", help="write the AUCs into the cards, naming the data")
     if name in ("inspect", "models", "evaluate"):
         add("--json", action="store_true", help="print only JSON")
     return parser
 
 
+def _add_training(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", metavar="DIR", type=Path, required=True, help="the new bundle's folder")
+    add("--source", help="the data's name and licence: a shipped name or a TOML file")
+    add("--from", dest="start_from", metavar="BUNDLE", type=_existing, help="fine-tune this bundle")
+    about = "more lesions and background for the patch classifiers"
+    add(
+        "--patch-data", metavar=("DATA", "SOURCE"), nargs=2, action="append", default=[], help=about
+    )
+    add(
+        "--budget", metavar="X", type=_at_least(float, 1e-6), default=1, help="multiplies the steps"
+    )
+    add("--seed", type=_at_least(int, 0), help="default: the recipe's")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--repeats", metavar="N", type=_at_least(int, 1), help="train with N seeds")
+    add("--folds", metavar="N", type=_at_least(int, 2), help="cross-validate by patient")
+
+
+def _at_least(kind: type[float], lowest: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not lowest <= kind(text) < math.inf:
+            raise argparse.ArgumentTypeError(f"{text} is not a number of at least {lowest:g}")
+        return kind(text)
+
+    return number
+
+
 def _add_bundles(parser: argparse.ArgumentParser, required: bool = False) -> None:
     for role in ("transformer", "multipatch"):
-        about = f"the {role} bundle" + ("" if required else " (default: the shipped one)")
+        about = f"the {role} bundle" + ("" if required else " (default: the active one)")
         parser.add_argument(
             f"--{role}", metavar="DIR", type=_existing, required=required, help=about
         )

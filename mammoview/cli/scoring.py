@@ -10,7 +10,7 @@ from tqdm import tqdm
 from mammoview.jobs.batch import BatchRequest, run_batch
 from mammoview.jobs.job import Cancelled, Job, Progress
 from mammoview.jobs.scoring import ScoringService
-from mammoview.scoring.card import Models
+from mammoview.scoring.models import Models
 from mammoview.scoring.wording import describe_models
 from mammoview.store.database import Database
 

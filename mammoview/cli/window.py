@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from mammoview.exams.demo import demo_folders
 from mammoview.gui.application import run
-from mammoview.scoring.card import Models
+from mammoview.scoring.models import Models
 
 
 def show(arguments: Namespace) -> int:

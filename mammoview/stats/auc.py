@@ -11,13 +11,16 @@ _RESAMPLES = 2000
 
 def auc(truth: Array, scores: Array) -> float:
     """The chance that a positive case outscores a negative one; ties count half."""
-    positive, negative = scores[truth], np.sort(scores[~truth])
-    if not (positive.size and negative.size):
+    if truth.all() or not truth.any():
         return float("nan")
-    below = np.searchsorted(negative, positive, "left") + np.searchsorted(
-        negative, positive, "right"
-    )
-    return float(below.sum() / (2 * positive.size * negative.size))
+    return float(placements(scores[truth], scores[~truth]).mean())
+
+
+def placements(scores: Array, others: Array) -> Array:
+    """The share of `others` that each score beats."""
+    ranked = np.sort(others)
+    beaten = np.searchsorted(ranked, scores, "left") + np.searchsorted(ranked, scores, "right")
+    return np.asarray(beaten / (2 * len(others)))
 
 
 def interval_by_patient(

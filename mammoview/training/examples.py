@@ -13,7 +13,7 @@ from mammoview.exams.geometry import inverse, scaling, transform_points
 from mammoview.exams.pixels import load_image
 from mammoview.scoring.card import Preprocessing
 from mammoview.scoring.preprocessing import crop_to_breast, prepare
-from mammoview.training.dataset import Case
+from mammoview.training.cases import Case
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +28,9 @@ def prepare_examples(
     cases: Sequence[Case], settings: Preprocessing, oversample: int = 1
 ) -> list[Example]:
     examples = []
-    for case in tqdm(cases, "Preparing images", mininterval=2):
+    for case in tqdm(cases, "Preparing images", mininterval=2, delay=1):
         prepared = prepare(crop_to_breast(load_image(case.image)), settings, oversample)
-        corners = [[[x, y], [x + w, y + h]] for x, y, w, h in (each.box for each in case.lesions)]
-        boxes = transform_points(inverse(prepared.to_file), np.reshape(corners, (-1, 2, 2)))
+        boxes = transform_points(inverse(prepared.to_file), case.corners)
         examples.append(Example(case, prepared.pixels, np.sort(boxes, axis=1)))
     return examples
 

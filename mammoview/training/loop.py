@@ -1,10 +1,12 @@
 """The one training loop, which resumes from its checkpoint after a kill."""
 
 import hashlib
+import json
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,7 @@ from mammoview.scoring.device import Device
 from mammoview.training.recipe import Schedule
 
 _CHECKPOINT_SECONDS = 120
+_LOG_EVERY_STEPS = 50
 _WARM_UP_SHARE = 0.05
 _AVERAGED_SHARE = 0.1
 
@@ -33,10 +36,16 @@ class Stage:
     digest: str
     """Of the data and of every setting so far, so that a changed run never resumes a stale one."""
     device: Device
+    log: Path
 
     def then(self, title: str, *settings: object) -> "Stage":
         digest = hashlib.sha256(repr((self.digest, settings)).encode()).hexdigest()[:16]
-        return Stage(title, self.checkpoints, digest, self.device)
+        return replace(self, title=title, digest=digest)
+
+    def record(self, **figures: float) -> None:
+        line = {"time": datetime.now(UTC).isoformat(timespec="seconds"), "stage": self.title}
+        with self.log.open("a", encoding="utf-8") as file:
+            print(json.dumps(line | figures), file=file)
 
     @property
     def seed(self) -> int:
@@ -64,7 +73,11 @@ def fit(
         {"params": [each for each in trained if each.ndim > 1]},
         {"params": [each for each in trained if each.ndim <= 1], "weight_decay": 0.0},
     ]
-    optimiser = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay)
+    optimiser = (
+        torch.optim.AdamW(groups, weight_decay=schedule.weight_decay)
+        if schedule.optimiser == "adamw"
+        else torch.optim.SGD(groups, momentum=0.9, weight_decay=schedule.weight_decay)
+    )
     decay = max(0.0, 1 - 1 / (_AVERAGED_SHARE * schedule.steps))
     average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True)
     scaler = torch.amp.GradScaler(
@@ -94,6 +107,8 @@ def fit(
         average.update_parameters(model)
         recent_loss = value if step == done else 0.98 * recent_loss + 0.02 * value
         steps.set_postfix(loss=f"{recent_loss:.3f}", refresh=False)
+        if (step + 1) % _LOG_EVERY_STEPS == 0 or step + 1 == schedule.steps:
+            stage.record(step=step + 1, loss=round(recent_loss, 4))
         if step + 1 == schedule.steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
             _save(stage.checkpoint, both, optimiser)
             saved_at = time.monotonic()

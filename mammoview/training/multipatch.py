@@ -1,35 +1,54 @@
-"""Training the multi-patch DenseNet: the patch classifiers in turn, then the whole-image head."""
+"""Training a patch-based network: the patch classifiers in turn, then the whole-image head."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from mammoview.networks.multipatch import MultiPatchDenseNet, patch_classifier
-from mammoview.scoring.card import MultiPatchArchitecture
-from mammoview.training.dataset import Case
+from mammoview.networks.multipatch import MultiPatchDenseNet
+from mammoview.scoring.architecture import MultiPatchArchitecture
+from mammoview.scoring.card import Blueprint, Preprocessing
+from mammoview.training.cases import Case
 from mammoview.training.examples import prepare_examples
 from mammoview.training.loop import Stage
-from mammoview.training.patches import PatchSampler, train_patch_classifier
+from mammoview.training.patches import train_patch_classifier
 from mammoview.training.recipe import Recipe
 from mammoview.training.whole_image import cache_features, train_head
 
+_SMALLEST_PATCH_PX = 32
+
+
+def branch_inputs(blueprint: Blueprint) -> Iterator[tuple[Preprocessing, int]]:
+    """For each patch classifier, how its images are prepared and its patches' size in pixels."""
+    architecture, settings = blueprint.architecture, blueprint.preprocessing
+    assert isinstance(architecture, MultiPatchArchitecture)
+    for size_mm, by in zip(
+        architecture.patch_sizes_mm, architecture.branch_coarsening, strict=True
+    ):
+        pixel_um = by * (settings.pixel_size_um or 0)
+        size_px = max(round(1000 * size_mm / pixel_um), _SMALLEST_PATCH_PX)
+        yield settings.model_copy(update={"pixel_size_um": pixel_um}), size_px
+
 
 def train_multipatch(
-    recipe: Recipe, architecture: MultiPatchArchitecture, cases: Sequence[Case], run: Stage
-) -> MultiPatchDenseNet:
-    settings, sizes = recipe.preprocessing, architecture.patch_sizes_mm
-    pixel_size_mm = (settings.pixel_size_um or 0) / 1000
-    examples = prepare_examples(cases, settings)
-    # Each size starts from the one before it.
-    classifier = patch_classifier(recipe.timm_name, bool(recipe.initial_weights))
-    network = MultiPatchDenseNet(
-        architecture.backbone, len(sizes), architecture.hidden, architecture.pooling
-    )
-    stage = run
-    for size_mm, schedule, branch in zip(sizes, recipe.patches, network.branches, strict=True):
-        stage = stage.then(f"{size_mm:g} mm patches", size_mm, schedule)
-        sampler = PatchSampler(examples, round(size_mm / pixel_size_mm))
-        train_patch_classifier(classifier, sampler, settings, schedule, stage)
-        branch.load_state_dict(classifier.state_dict())
-    cached = cache_features(network, examples, settings, stage)
-    stage = stage.then("Whole images", architecture, recipe.whole)
-    train_head(network, examples, cached, pixel_size_mm, recipe.whole, stage)
-    return network
+    network: MultiPatchDenseNet,
+    recipe: Recipe,
+    cases: Sequence[Case],
+    patch_cases: Sequence[Case],
+    run: Stage,
+    fine_tuning: bool,
+) -> None:
+    stage, previous, prepared_for = run, None, None
+    branches = zip(network.classifiers, branch_inputs(recipe), recipe.patch_schedules, strict=True)
+    for classifier, (settings, size_px), schedule in branches:
+        title = f"{size_px} px patches at {settings.pixel_size_um:g} µm"
+        stage = stage.then(title, classifier.channels, settings, size_px, schedule)
+        if settings != prepared_for:
+            examples, extra = (prepare_examples(each, settings) for each in (cases, patch_cases))
+            prepared_for = settings
+        if previous and schedule.from_previous and not fine_tuning:
+            classifier.load_state_dict(previous.state_dict())
+        train_patch_classifier(classifier, examples, extra, size_px, settings, schedule, stage)
+        previous = classifier
+    if prepared_for != recipe.preprocessing:
+        examples = prepare_examples(cases, recipe.preprocessing)
+    cached = cache_features(network, examples, recipe.preprocessing, stage)
+    stage = stage.then("Whole images", recipe.architecture, recipe.whole, recipe.box_supervision)
+    train_head(network, examples, cached, recipe, stage)

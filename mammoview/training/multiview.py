@@ -1,4 +1,4 @@
-"""Training the multi-view transformer on one to four views."""
+"""Training a multi-view network on one to four views."""
 
 from collections.abc import Sequence
 
@@ -7,57 +7,75 @@ import torch
 from torch import Tensor, nn
 
 from mammoview.arrays import Array, Floats
+from mammoview.errors import MammoViewError
 from mammoview.exams.geometry import inverse, resize, shifting, transform_points, warp
+from mammoview.exams.model import Side, Slot
+from mammoview.networks.multiview import MultiViewNetwork
 from mammoview.networks.transformer import MultiViewTransformer
-from mammoview.scoring.card import TransformerArchitecture
+from mammoview.scoring.architecture import MultiPatchArchitecture
 from mammoview.scoring.preprocessing import standardise
-from mammoview.training.dataset import Case, grouped
+from mammoview.training.cases import Case, grouped
 from mammoview.training.examples import Example, prepare_examples, random_turn, vary_appearance
 from mammoview.training.loop import Stage, fit, malignancy_loss
 from mammoview.training.recipe import Recipe
 
 _OVERSAMPLE = 2
+_TOKEN_PX = 16
+_TRIES = 1000
 _VIEW_COUNT_SHARES = {1: 0.25, 2: 0.55, 3: 0.05, 4: 0.15}
 # One label a breast is too little to learn from, so each patch token also says what it covers.
 _TOKEN_CLASS_WEIGHTS = (1.0, 15.0, 15.0)
 _NORMAL, _BENIGN, _MALIGNANT, _UNKNOWN = 0, 1, 2, -100
 
 
-def train_transformer(
-    recipe: Recipe, architecture: TransformerArchitecture, cases: Sequence[Case], run: Stage
-) -> MultiViewTransformer:
-    stage = run.then("Transformer", recipe.whole)
+def train_multiview(
+    network: MultiViewNetwork, recipe: Recipe, all_cases: Sequence[Case], run: Stage
+) -> None:
+    architecture = recipe.architecture
+    assert not isinstance(architecture, MultiPatchArchitecture)
+    stage = run.then(architecture.title, architecture, recipe.whole, recipe.box_supervision)
     device = stage.device
+    cases = [case for case in all_cases if architecture.takes(case.slot)]
+    if not cases:
+        raise MammoViewError(f"The training split has no view that {recipe.name} takes.")
     examples = prepare_examples(cases, recipe.preprocessing, _OVERSAMPLE)
     sampler = ViewSampler(
         [[examples[view] for view in views] for views in grouped(cases, "breast")]
     )
-    network = MultiViewTransformer(
-        recipe.timm_name, architecture.local_blocks, pretrained=bool(recipe.initial_weights)
+    most_views = len(Side) * len({case.image.view for case in cases})
+    transformer = (
+        network if isinstance(network, MultiViewTransformer) and recipe.box_supervision else None
     )
-    token_head = nn.Linear(network.deit.num_features, len(_TOKEN_CLASS_WEIGHTS))
+    token_head = nn.Linear(
+        transformer.deit.num_features if transformer else 1, len(_TOKEN_CLASS_WEIGHTS)
+    )
     token_weights = torch.tensor(_TOKEN_CLASS_WEIGHTS, device=device.kind)
-    grid = network.deit.patch_embed.grid_size[0]
 
     def batch_loss(random: np.random.Generator) -> Tensor:
-        count = int(random.choice(list(_VIEW_COUNT_SHARES), p=list(_VIEW_COUNT_SHARES.values())))
+        count = random.choice(list(_VIEW_COUNT_SHARES), p=list(_VIEW_COUNT_SHARES.values()))
+        count = min(int(count), most_views)
         # `batch` counts two-view cases; other sizes keep the number of images about the same.
         drawn = [
             sampler.draw(count, random) for _ in range(max(1, 2 * recipe.whole.batch // count))
         ]
-        varied = [[_vary(view, grid, random) for view in views] for views in drawn]
+        varied = [[_vary(view, random) for view in views.values()] for views in drawn]
         pixels = np.array([[view for view, _ in views] for views in varied])
+        inputs = device.tensor(standardise(pixels, recipe.preprocessing))
+        malignant = [any(view.case.malignant for view in views.values()) for views in drawn]
+        if transformer is None:
+            slots = np.array([[list(Slot).index(slot) for slot in views] for views in drawn])
+            return malignancy_loss(network(inputs, device.tensor(slots)), malignant)
+        tokens = transformer.forward_features(inputs)
         covered = device.tensor(np.array([[labels for _, labels in views] for views in varied]))
-        malignant = [any(view.case.malignant for view in views) for views in drawn]
-        tokens = network.forward_features(device.tensor(standardise(pixels, recipe.preprocessing)))
-        case_loss = malignancy_loss(network.forward_head(tokens), malignant)
         token_loss = nn.functional.cross_entropy(
             token_head(tokens[:, :, 1:]).flatten(0, 2), covered.flatten(), token_weights
         )
-        return 0.5 * case_loss + token_loss.nan_to_num()
+        return (
+            0.5 * malignancy_loss(transformer.forward_head(tokens), malignant)
+            + token_loss.nan_to_num()
+        )
 
     fit(nn.ModuleList([network, token_head]).train(), batch_loss, recipe.whole, stage)
-    return network
 
 
 class ViewSampler:
@@ -69,21 +87,32 @@ class ViewSampler:
     def __init__(self, all_breasts: list[list[Example]]) -> None:
         self._breasts = all_breasts
         self._benign = [
-            views for views in all_breasts if not any(view.case.malignant for view in views)
-        ] or all_breasts
+            each for each in all_breasts if not any(view.case.malignant for view in each)
+        ]
+        if not self._benign:
+            raise MammoViewError("The training split has no breast without cancer in these views.")
 
-    def draw(self, count: int, random: np.random.Generator) -> list[Example]:
-        drawn: list[Example] = []
-        while len(drawn) < count:
-            pool = self._benign if drawn else self._breasts
+    def draw(self, count: int, random: np.random.Generator) -> dict[Slot, Example]:
+        """Preprocessing mirrors right breasts, so any breast can stand on either side."""
+        first, second = random.permutation(list(Side))
+        drawn: dict[Slot, Example] = {}
+        for attempt in range(_TRIES):
+            pool = self._benign if attempt else self._breasts
             views = pool[random.integers(len(pool))]
-            drawn += [views[position] for position in random.permutation(len(views))]
-        return drawn[:count]
+            for position in random.permutation(len(views)):
+                for side in (second, first) if attempt else (first,):
+                    slot = Slot(f"{side}{views[position].case.image.view}")
+                    if drawn.setdefault(slot, views[position]) is views[position]:
+                        break
+                if len(drawn) == count:
+                    return drawn
+        raise MammoViewError("The training split needs benign breasts in both CC and MLO views.")
 
 
-def _vary(example: Example, grid: int, random: np.random.Generator) -> tuple[Floats, Array]:
+def _vary(example: Example, random: np.random.Generator) -> tuple[Floats, Array]:
     """A variation of the view, and what each of its tokens covers."""
     size = len(example.pixels)
+    grid = size // _OVERSAMPLE // _TOKEN_PX
     for _ in range(10):
         turn = random_turn(random, degrees=15, zoom=0.2)
         centre = size * random.uniform(0.42, 0.58, 2)

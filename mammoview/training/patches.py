@@ -1,97 +1,143 @@
-"""Patch classifiers: lesion and background patches, drawn afresh for every step."""
+"""Training a patch classifier."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from mammoview.arrays import Doubles, Floats
 from mammoview.errors import MammoViewError
 from mammoview.exams.geometry import scaling, shifting, warp
+from mammoview.networks.patch_classifiers import PatchClassifier
 from mammoview.scoring.card import Preprocessing
 from mammoview.scoring.preprocessing import standardise
-from mammoview.training.dataset import Lesion
 from mammoview.training.examples import Example, random_turn, vary_appearance
 from mammoview.training.loop import Stage, fit
+from mammoview.training.patch_places import (
+    background_centres,
+    is_background,
+    lesion_centres,
+    wandering_centre,
+)
 from mammoview.training.recipe import PatchSchedule
 
 BACKGROUND = 0
 _BACKGROUND_SHARE = 0.4
 _BACKGROUND_TRIES = 1000
+_EXTRA_SHARE = 0.15
+Place = tuple[Example, Doubles]
 
 
-def lesion_class(lesion: Lesion) -> int | None:
-    if lesion.malignant is None:
-        return None
-    return (1 if lesion.kind == "mass" else 3) + lesion.malignant
+def cut_patch(example: Example, centre: Doubles, size: int, turn: Doubles | None = None) -> Floats:
+    about_centre = shifting(-centre[0], -centre[1])
+    turned = about_centre if turn is None else turn @ about_centre
+    return warp(example.pixels, shifting(size / 2, size / 2) @ turned, size, size)
 
 
 class PatchSampler:
-    """Draws patches with every class of lesion equally likely."""
+    """Draws varied patches. Lesions are oversampled: each class that has any is equally likely."""
 
     def __init__(self, examples: Sequence[Example], size_px: int) -> None:
         self._size = size_px
         self._normal = [example for example in examples if example.case.fully_boxed]
-        self._lesions: defaultdict[int, list[tuple[Example, Doubles]]] = defaultdict(list)
+        self._boxes: defaultdict[int, list[Place]] = defaultdict(list)
         for example in examples:
             for lesion, box in zip(example.case.lesions, example.boxes, strict=True):
-                if label := lesion_class(lesion):
-                    self._lesions[label].append((example, box))
-        if not (self._lesions and self._normal):
+                if lesion.patch_class:
+                    self._boxes[lesion.patch_class].append((example, box))
+        if not (self._boxes and self._normal):
             raise MammoViewError(
-                "Patch classifiers need lesion boxes on the training images. Give --lesions."
+                "Patch classifiers need lesion boxes or masks on the training images."
             )
 
     def draw(self, random: np.random.Generator) -> tuple[Floats, int]:
-        if random.random() < _BACKGROUND_SHARE:
-            label = BACKGROUND
-            example, centre = self.background_place(random)
-        else:
-            label = int(random.choice(sorted(self._lesions)))
-            example, box = self._lesions[label][random.integers(len(self._lesions[label]))]
-            # Anywhere on a lesion that is larger than the patch; otherwise keep it in view.
-            reach = np.maximum(np.abs(box[1] - box[0] - self._size) * 0.35, self._size * 0.1)
-            centre = box.mean(0) + random.uniform(-reach, reach)
+        is_lesion = random.random() >= _BACKGROUND_SHARE
+        label = int(random.choice(sorted(self._boxes))) if is_lesion else BACKGROUND
+        example, centre = self.place(label, random)
         turn = random_turn(random, degrees=25, zoom=0.2) @ scaling(random.choice([-1, 1]), 1)
         if random.random() < 0.5:
             turn = turn[[1, 0, 2]]
-        to_patch = shifting(self._size / 2, self._size / 2) @ turn @ shifting(*-centre)
-        return vary_appearance(
-            warp(example.pixels, to_patch, self._size, self._size), random
-        ), label
+        return vary_appearance(cut_patch(example, centre, self._size, turn), random), label
 
-    def background_place(self, random: np.random.Generator) -> tuple[Example, Doubles]:
-        """The centre of a patch on the breast that is clear of every lesion."""
+    def place(self, label: int, random: np.random.Generator) -> Place:
+        if label != BACKGROUND:
+            example, box = self._boxes[label][random.integers(len(self._boxes[label]))]
+            return example, wandering_centre(box, self._size, random)
         for _ in range(_BACKGROUND_TRIES):
             example = self._normal[random.integers(len(self._normal))]
             centre = random.uniform(0, example.pixels.shape[::-1])
-            gaps = np.maximum(example.boxes[:, 0] - centre, centre - example.boxes[:, 1]).max(1)
             # Bright places are favoured: dense tissue is what gets mistaken for a mass.
-            bright = example.pixels[int(centre[1]), int(centre[0])] > random.uniform(0, 0.6)
-            if bright and (gaps > self._size * 0.55).all():
+            if is_background(example, centre, self._size, brighter_than=random.uniform(0, 0.6)):
                 return example, centre
-        raise MammoViewError("The lesions leave no room for background patches of this size.")
+        raise _no_room()
+
+
+class PaperPatchSampler(PatchSampler):
+    """Draws from the fixed set of places that the paper describes."""
+
+    def __init__(self, examples: Sequence[Example], size_px: int) -> None:
+        super().__init__(examples, size_px)
+        random = np.random.default_rng(0)
+        self._places = {
+            label: [
+                (each, centre)
+                for each, box in boxes
+                for centre in lesion_centres(box, size_px, random)
+            ]
+            for label, boxes in self._boxes.items()
+        }
+        self._places[BACKGROUND] = [
+            (each, centre)
+            for each in examples
+            for centre in background_centres(each, size_px, random)
+        ]
+        if not self._places[BACKGROUND]:
+            raise _no_room()
+
+    def place(self, label: int, random: np.random.Generator) -> Place:
+        return self._places[label][random.integers(len(self._places[label]))]
+
+
+def _no_room() -> MammoViewError:
+    return MammoViewError("The lesions leave no room for background patches of this size.")
 
 
 def train_patch_classifier(
-    classifier: nn.Module,
-    sampler: PatchSampler,
+    classifier: PatchClassifier,
+    examples: Sequence[Example],
+    extra: Sequence[Example],
+    size_px: int,
     settings: Preprocessing,
     schedule: PatchSchedule,
     stage: Stage,
 ) -> None:
+    """`extra` examples come from other data. They teach only lesion against background.
+
+    Otherwise a set of cancers from one kind of machine would teach that the machine means cancer.
+    """
+    sampler_type = PaperPatchSampler if schedule.sampling == "paper" else PatchSampler
+    main = sampler_type(examples, size_px)
+    other = sampler_type(extra, size_px) if extra else None
     classifier.train().requires_grad_()
     if schedule.frozen_blocks:
-        for name, layer in classifier.get_submodule("features").named_children():
+        for name, layer in classifier.features.named_children():
             layer.eval().requires_grad_(False)
             if name == f"transition{schedule.frozen_blocks}":
                 break
 
     def batch_loss(random: np.random.Generator) -> Tensor:
-        patches, labels = zip(*(sampler.draw(random) for _ in range(schedule.batch)), strict=True)
-        logits = classifier(stage.device.images(standardise(np.stack(patches), settings)))
+        samplers = [
+            other if other and random.random() < _EXTRA_SHARE else main
+            for _ in range(schedule.batch)
+        ]
+        patches, labels = zip(*(sampler.draw(random) for sampler in samplers), strict=True)
+        logits = classifier(stage.device.images(standardise(np.stack(patches), settings))).float()
         targets = stage.device.tensor(np.array(labels))
-        return nn.functional.cross_entropy(logits, targets, label_smoothing=0.02)
+        exact = nn.functional.cross_entropy(logits, targets, reduction="none", label_smoothing=0.02)
+        any_lesion = logits.logsumexp(1) - logits[:, BACKGROUND + 1 :].logsumexp(1)
+        is_extra = stage.device.tensor(np.array([sampler is other for sampler in samplers]))
+        return torch.where(is_extra & (targets != BACKGROUND), any_lesion, exact).mean()
 
     fit(classifier, batch_loss, schedule, stage)

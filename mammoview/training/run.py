@@ -1,7 +1,8 @@
-"""From a recipe and a manifest to a bundle."""
+"""From a recipe and a dataset to bundles."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,54 +10,95 @@ import torch
 
 from mammoview.errors import MammoViewError
 from mammoview.files import check_writable
-from mammoview.scoring.card import (
-    CARD_NAME,
-    Bundle,
-    Card,
-    Source,
-    Training,
-    TransformerArchitecture,
-)
+from mammoview.networks.multipatch import MultiPatchDenseNet
+from mammoview.networks.multiview import MultiViewNetwork
+from mammoview.scoring.card import CARD_NAME, Bundle, Card, Source, Training
 from mammoview.scoring.device import best_device
-from mammoview.scoring.weights import save_weights
-from mammoview.training.dataset import Case, Dataset, patients_digest
+from mammoview.scoring.weights import build_network, load_network, save_weights
+from mammoview.training.cases import Case, image_hashes
+from mammoview.training.dataset import Dataset
+from mammoview.training.localisation import fit_marking
 from mammoview.training.loop import Stage
 from mammoview.training.multipatch import train_multipatch
-from mammoview.training.predictions import Sample, predict
+from mammoview.training.multiview import train_multiview
+from mammoview.training.predictions import Sample, check_unseen, predict
 from mammoview.training.recipe import Recipe
-from mammoview.training.transformer import train_transformer
 
 
-def train_bundle(recipe: Recipe, dataset: Dataset, source: Source, out: Path) -> Bundle:
-    """Train, measure on validation patients and write the bundle. The test split is not read."""
-    cases = dataset.splits["train"]
-    if len({case.malignant for case in cases}) < 2:
-        raise MammoViewError("The training split needs both malignant and other images.")
-    validation = Sample(dataset.splits["validation"], source.name, "validation")
-    if (out / CARD_NAME).exists():
-        raise MammoViewError(f"{out} already holds a bundle. Choose another folder, or remove it.")
-    check_writable(out / CARD_NAME)
+@dataclass(frozen=True)
+class Plan:
+    """All that decides one bundle."""
+
+    recipe: Recipe
+    dataset: Dataset
+    source: Source
+    out: Path
+    patch_data: tuple[tuple[Dataset, Source], ...] = ()
+    start_from: Bundle | None = None
+    fold: int = 0
+
+    def repeated(self, times: int) -> Iterator["Plan"]:
+        for run in range(times):
+            recipe = self.recipe.model_copy(update={"seed": self.recipe.seed + run})
+            yield replace(self, recipe=recipe, out=self.out / f"run-{run + 1}")
+
+    def cross_validated(self, folds: int) -> Iterator["Plan"]:
+        if self.dataset.lists_validation:
+            raise MammoViewError("Cross-validation makes its own validation splits; list none.")
+        recipe = self.recipe.model_copy(update={"validation_share": 1 / folds})
+        for fold in range(folds):
+            yield replace(self, recipe=recipe, out=self.out / f"fold-{fold + 1}", fold=fold)
+
+
+def train_bundle(plan: Plan) -> Bundle:
+    """Train, measure on validation patients and write the bundle. The test split is not scored."""
+    recipe, out = plan.recipe, plan.out
+    splits = plan.dataset.splits(recipe.validation_share, plan.fold)
+    cases, validation = (
+        splits["train"],
+        Sample(splits["validation"], plan.source.name, "validation"),
+    )
+    held_out = {case.patient_id for case in (*validation.cases, *splits["test"])}
+    extra = (
+        each.splits(recipe.validation_share, plan.fold)["train"] for each, _ in plan.patch_data
+    )
+    patch_cases = [case for each in extra for case in each if case.patient_id not in held_out]
+    _check(plan, cases)
+    validation.check_has_both_classes()
+    seen = image_hashes([*cases, *patch_cases])
+    if plan.start_from:
+        check_unseen(plan.start_from.card, validation.cases)
+        seen = seen.union(plan.start_from.card.training.image_hashes.split())
+
     checkpoints = out / "training.checkpoints"
-
+    network = _train_network(plan, cases, patch_cases, checkpoints)
     # Measure the weights as they are stored, in half precision.
-    network = train_network(recipe, cases, checkpoints).half().float().eval().requires_grad_(False)
-    predictions = predict(network, recipe.preprocessing, validation.cases)
-    typical_peak = float(np.median(predictions.map_peaks[validation.truth("image")]))
+    network.half().float().eval().requires_grad_(False)
+    predictions = predict(network, recipe, validation.cases)
+    peaks = predictions.map_peaks[validation.truth("image") & np.isfinite(predictions.map_peaks)]
+    lesions = (lesion for case in (*cases, *patch_cases) for lesion in case.lesions)
+    initial = f"{recipe.architecture.backbone}.{recipe.initial_weights or 'random'}"
     card = Card(
         name=recipe.name,
         architecture=recipe.architecture,
         preprocessing=recipe.preprocessing,
         weights=save_weights(network, out),
-        map_full_scale=round(max(typical_peak, 0.01), 2),
+        map_full_scale=round(max(float(np.median(peaks)), 0.01), 2) if peaks.size else 1,
+        marking=fit_marking(predictions.marks),
         training=Training(
-            data=source,
-            initial_weights=recipe.timm_name if recipe.initial_weights else "random",
+            data=plan.source,
+            patch_data=tuple(source for _, source in plan.patch_data),
+            initial_weights=plan.start_from.card.id if plan.start_from else initial,
             seed=recipe.seed,
             validation_share=recipe.validation_share,
+            validation_fold=plan.fold,
+            lesion_kinds=tuple(sorted({lesion.kind for lesion in lesions if lesion.patch_class})),
             patients=len({case.patient_id for case in cases}),
             images=len(cases),
-            patients_digest=patients_digest(cases),
-            settings=recipe.model_dump(mode="json", include={"patches", "whole"}),
+            image_hashes=" ".join(sorted(seen)),
+            settings=recipe.model_dump(
+                mode="json", include={"patches", "whole", "box_supervision"}
+            ),
         ),
         measured=validation.measure_network(predictions),
     )
@@ -66,25 +108,40 @@ def train_bundle(recipe: Recipe, dataset: Dataset, source: Source, out: Path) ->
     return bundle
 
 
-def train_network(recipe: Recipe, cases: Sequence[Case], checkpoints: Path) -> torch.nn.Module:
+def _check(plan: Plan, cases: Sequence[Case]) -> None:
+    recipe = plan.recipe
+    if len({case.malignant for case in cases}) < 2:
+        raise MammoViewError("The training split needs both malignant and other images.")
+    if plan.patch_data and not recipe.patches:
+        raise MammoViewError(
+            f"{recipe.name} has no patch classifiers, so it cannot use patch data."
+        )
+    if plan.start_from and plan.start_from.card.architecture != recipe.architecture:
+        raise MammoViewError(
+            f"{plan.start_from.card.id} does not have the architecture of {recipe.name}."
+        )
+    check_writable(plan.out / CARD_NAME)
+
+
+def _train_network(
+    plan: Plan, cases: Sequence[Case], patch_cases: Sequence[Case], checkpoints: Path
+) -> torch.nn.Module:
+    recipe, start = plan.recipe, plan.start_from
+    # Paths are left out, so that a run resumes after its data has moved.
     data = [
-        (
-            case.image.fingerprint,
-            case.image.label,
-            case.image.spacing,
-            case.exam_id,
-            case.malignant,
-            case.lesions,
-            case.unboxed_lesion,
-        )
-        for case in cases
+        [replace(case, image=replace(case.image, path=Path())) for case in each]
+        for each in (cases, patch_cases)
     ]
-    run = Stage("", checkpoints, "", best_device()).then(
-        recipe.name, data, recipe.seed, recipe.timm_name, recipe.preprocessing
-    )
+    origin = start.card.id if start else recipe.initial_weights
+    run = Stage("", checkpoints, "", best_device(), plan.out / "training-log.jsonl")
+    run = run.then(recipe.name, data, recipe.seed, origin, recipe.preprocessing)
     torch.manual_seed(run.seed)
-    if isinstance(recipe.architecture, TransformerArchitecture):
-        return train_transformer(
-            recipe, recipe.architecture, cases, run.then("", recipe.architecture)
-        )
-    return train_multipatch(recipe, recipe.architecture, cases, run)
+    network = (
+        load_network(start) if start else build_network(recipe.architecture, recipe.initial_weights)
+    )
+    network.requires_grad_()
+    if isinstance(network, MultiViewNetwork):
+        train_multiview(network, recipe, cases, run)
+    elif isinstance(network, MultiPatchDenseNet):
+        train_multipatch(network, recipe, cases, patch_cases, run, fine_tuning=start is not None)
+    return network

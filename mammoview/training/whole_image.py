@@ -15,9 +15,10 @@ from mammoview.networks.multipatch import MultiPatchDenseNet
 from mammoview.scoring.card import Preprocessing
 from mammoview.scoring.inference import backbone_features
 from mammoview.scoring.preprocessing import standardise
+from mammoview.training.cases import gaps
 from mammoview.training.examples import Example
 from mammoview.training.loop import Stage, fit, malignancy_loss
-from mammoview.training.recipe import Schedule
+from mammoview.training.recipe import Recipe
 
 _CHANNEL_DROPOUT = 0.3
 _CLEAR_OF_LESIONS_MM = 12.0
@@ -41,11 +42,10 @@ def train_head(
     network: MultiPatchDenseNet,
     examples: Sequence[Example],
     cached: Sequence[Path],
-    pixel_size_mm: float,
-    schedule: Schedule,
+    recipe: Recipe,
     stage: Stage,
 ) -> None:
-    head, device = network.head, stage.device
+    head, device, schedule = network.head, stage.device, recipe.whole
 
     def image_loss(position: int) -> Tensor:
         example, stored = examples[position], load_file(cached[position], device.kind)
@@ -55,9 +55,13 @@ def train_head(
         )
         loss = malignancy_loss(head.forward_pooled(cells), [example.case.malignant])
         # Where every image has a lesion, the rest of the breast stands in for a normal one.
-        margin = _CLEAR_OF_LESIONS_MM / pixel_size_mm
-        clear = [_clear_cells(example, *each.shape[2:], margin) for each in features]
-        if example.case.fully_boxed and all(each.any() for each in clear):
+        margin = 1000 * _CLEAR_OF_LESIONS_MM / (recipe.preprocessing.pixel_size_um or 1)
+        clear = [_clear_cells(example, each.shape[2], each.shape[3], margin) for each in features]
+        if (
+            recipe.box_supervision
+            and example.case.fully_boxed
+            and all(each.any() for each in clear)
+        ):
             normal = [
                 each[:, :, device.tensor(mask)] for each, mask in zip(cells, clear, strict=True)
             ]
@@ -73,7 +77,6 @@ def train_head(
 
 def _clear_cells(example: Example, rows: int, columns: int, margin: float) -> Mask:
     """For each feature cell in turn, whether it is over `margin` pixels from every lesion."""
-    y, x = np.indices((rows, columns)).reshape(2, -1, 1) + 0.5
+    y, x = np.indices((rows, columns)).reshape(2, -1) + 0.5
     centres = np.stack([x / columns, y / rows], -1) * example.pixels.shape[::-1]
-    outside = np.maximum(example.boxes[:, 0] - centres, centres - example.boxes[:, 1]).clip(0)
-    return np.asarray((np.linalg.norm(outside, axis=-1) > margin).all(1))
+    return np.asarray((np.linalg.norm(gaps(centres, example.boxes), axis=-1) > margin).all(1))

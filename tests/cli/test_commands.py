@@ -6,13 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
-from mammoview.cli.main import main
-from tests.helpers import read_csv
+from tests.helpers import read_csv, run
 from tests.phantoms import breast, cut_short, write_dicom, write_exam, write_picture
-
-
-def run(*words):
-    return main([str(word) for word in words])
 
 
 def test_inspect(tmp_path, capsys):

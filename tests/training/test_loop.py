@@ -18,7 +18,12 @@ def trained(folder, killed_at=None):
         return (model(points)[:, 0] - points @ torch.tensor([2.0, -1.0])).square().mean()
 
     schedule = Schedule(steps=120, batch=16, learning_rate=0.1, weight_decay=0)
-    loop.fit(model, batch_loss, schedule, loop.Stage("", folder, "", PLAIN_CPU).then("Test"))
+    loop.fit(
+        model,
+        batch_loss,
+        schedule,
+        loop.Stage("", folder, "", PLAIN_CPU, folder.with_suffix(".log")).then("Test"),
+    )
     return model[1].weight[0].tolist(), len(calls)
 
 

@@ -1,90 +1,142 @@
-"""Both shipped recipes, cut to a few steps, from a manifest to a scored exam."""
+"""Recipes cut to a few steps, from a manifest to a scored exam."""
 
 import json
-import re
+import shutil
 
 import numpy as np
 import pytest
+import torch
 
-from mammoview.cli.main import main
+from mammoview import open_exams, score_exams
 from mammoview.errors import MammoViewError
-from mammoview.locations import RESOURCES
-from mammoview.scoring.card import Bundle, Models, Preprocessing
-from mammoview.training.dataset import read_dataset
-from mammoview.training.examples import prepare_examples
+from mammoview.scoring.card import Bundle, Source
+from mammoview.scoring.weights import load_network
+from mammoview.training.dataset import Dataset
 from mammoview.training.pairing import fit_combination
-from mammoview.training.patches import BACKGROUND, PatchSampler
-from tests.helpers import centre_of, read_csv
-from tests.phantoms import COLUMNS, MASS, breast, write_picture
+from mammoview.training.recipe import Recipe, read_recipe, shipped
+from mammoview.training.run import Plan, train_bundle
+from tests.helpers import run
+from tests.phantoms import breast, write_picture
+
+STEPS = "steps = 2\nbatch = 2\nlearning_rate = 1e-3\n"
 
 
-def run(*words):
-    return main([str(word) for word in words])
+def recipe_file(folder, name):
+    patches = f"[preprocessing]\npixel_size_um = 800\n[[patches]]\n{STEPS}" * (name == "multipatch")
+    path = folder / f"short-{name}.toml"
+    path.write_text(f'extends = "{name}"\ninitial_weights = ""\n{patches}[whole]\n{STEPS}')
+    return path
 
 
-@pytest.fixture(scope="module")
-def manifest(tmp_path_factory):
-    """Malignant breasts have a mass. Right breasts are stored as they hang."""
-    folder = tmp_path_factory.mktemp("data")
-    images = [
-        "exam_id,patient_id,path,laterality,view,row_spacing_mm,column_spacing_mm,malignant,split"
-    ]
-    lesions = ["path,x,y,width,height,kind,pathology"]
-    for n, split in enumerate(["train"] * 4 + ["validation"] * 4 + ["test"] * 2):
-        side, malignant = "LLRR"[n % 4], n % 2
-        write_picture(folder / f"{n}.png", breast(side, n, mass=malignant))
-        images.append(f"{n},{n},{n}.png,{side},CC,0.3,0.3,{malignant},{split}")
-        x = MASS[0] + 0.5 if side == "L" else COLUMNS - MASS[0] - 0.5
-        lesions += [f"{n}.png,{x - 15},{MASS[1] - 14.5},30,30,mass,malignant"] * malignant
-    (folder / "lesions.csv").write_text("\n".join(lesions))
-    (folder / "manifest.csv").write_text("\n".join(images))
-    return folder / "manifest.csv"
+@pytest.mark.parametrize("name", shipped("recipes"))
+def test_every_recipe_trains_saves_loads_and_scores(name, manifest, tmp_path):
+    settings = read_recipe(name).model_dump() | {"initial_weights": ""}
+    for schedule in (settings["whole"], *settings["patches"]):
+        schedule.update(steps=1, batch=2)
+    if settings["patches"]:
+        settings["preprocessing"]["pixel_size_um"] = 800
+    bundle = train_bundle(
+        Plan(Recipe.model_validate(settings), Dataset.read(manifest), Source(name="x"), tmp_path)
+    )
+    assert Bundle.open(tmp_path).card == bundle.card
+    assert bundle.card.name == name
+    (scored,) = score_exams(open_exams(manifest).exams[-1:], **{bundle.card.role: tmp_path})
+    assert bundle.card.id in scored.result.bundle_ids
+    assert 0 < getattr(scored.result.scores, bundle.card.role) < 1
+    shutil.rmtree(tmp_path)
 
 
-def shortened(name, folder):
-    text = (RESOURCES / "recipes" / f"{name}.toml").read_text()
-    for key, value in {
-        "steps": 2,
-        "batch": 2,
-        "initial_weights": '""',
-        "pixel_size_um": 400,
-    }.items():
-        text = re.sub(rf"(?m)^{key} = .*", f"{key} = {value}", text)
-    (folder / f"{name}.toml").write_text(text)
-    return folder / f"{name}.toml"
-
-
-def test_train_evaluate_and_score(manifest, tmp_path, capsys):
-    bundles = []
-    for name in ("transformer", "multipatch"):
-        words = ("train", shortened(name, tmp_path), manifest, "--out", tmp_path / name)
+def test_train_evaluate_and_record(manifest, tmp_path, capsys):
+    bundles = [tmp_path / "transformer", tmp_path / "multipatch"]
+    for folder in bundles:
+        words = ("train", recipe_file(tmp_path, folder.name), manifest, "--out", folder)
         assert run(*words) == 0
         assert run(*words) == 1, "an existing bundle must not be replaced"
-        assert {path.suffix for path in (tmp_path / name).iterdir()} == {".json", ".safetensors"}
-        card = Bundle.open(tmp_path / name).card
-        assert (card.training.patients, card.measured[0].patients) == (4, 4)
-        assert {each.split for each in card.measured} == {"validation"}
-        bundles += [f"--{name}", tmp_path / name]
+        assert {path.suffix for path in folder.iterdir()} == {".json", ".jsonl", ".safetensors"}
+        card = Bundle.open(folder).card
+        assert (card.training.patients, card.training.lesion_kinds) == (4, ("mass",))
+        assert {(each.split, each.patients) for each in card.measured} == {("validation", 4)}
 
     capsys.readouterr()
-    ids = Models.open(*bundles[1::2]).ids
-    assert (
-        run("evaluate", manifest, *bundles, "--split", "test", "--json", "--record", "Phantoms")
-        == 0
+    words = ("evaluate", manifest, *bundles, "--out", tmp_path / "report")
+    assert run(*words, "--split", "test", "--json", "--record", "<b>Phantoms") == 0
+    transformer, multipatch, combined = (
+        each["runs"][0] for each in json.loads(capsys.readouterr().out)["systems"]
     )
-    assert json.loads(capsys.readouterr().out)["combined"][0]["patients"] == 2
-    models = Models.open(*bundles[1::2])
-    assert (models.ids, models.transformer.card.measured[-1].data) == (ids, "Phantoms")
-    assert (
-        run("score", manifest.parent / "1.png", manifest, "--out", tmp_path / "out.csv", *bundles)
-        == 0
-    )
-    assert {row["multipatch_bundle"] for row in read_csv(tmp_path / "out.csv")} == {ids[1]}
+    assert combined["classification"][0]["measured"]["patients"] == 2
+    assert [each["of"] for each in transformer["hit_rates"]] == ["attention"]
+    assert {(each["kind"], each["lesions"]) for each in multipatch["patches"]} == {("mass", 2)}
+    page = (tmp_path / "report" / "report.html").read_text("utf-8")
+    assert (page.count("<img"), "<b>" in page, "&lt;b&gt;Phantoms" in page) == (3, False, True)
+    recorded = Bundle.open(bundles[1]).card
+    assert (recorded.id, recorded.measured[-1].data) == (multipatch["id"], "<b>Phantoms")
+
+    assert run(*words, "--split", "all") == 1
+    assert "was trained on 8 of the 20 images" in capsys.readouterr().err
 
 
-def test_validation_is_refused_for_bundles_trained_on_other_patients(manifest, capsys):
-    assert run("evaluate", manifest) == 1
-    assert "not both trained on this manifest" in capsys.readouterr().err
+def test_repeats_differ_only_by_seed_and_fine_tuning_starts_from_a_bundle(manifest, tmp_path):
+    def weights(folder):
+        return load_network(Bundle.open(tmp_path / folder)).deit.pos_embed
+
+    train = ("train", recipe_file(tmp_path, "transformer"), manifest, "--out")
+    assert run(*train, tmp_path / "many", "--repeats", 2) == 0
+    assert run(*train, tmp_path / "second", "--seed", 1) == 0
+    assert run(*train, tmp_path / "tuned", "--from", tmp_path / "second") == 0
+    assert torch.equal(weights("many/run-2"), weights("second"))
+    distance = {
+        name: (weights(name) - weights("second")).abs().mean() for name in ("tuned", "many/run-1")
+    }
+    assert 0 < distance["tuned"] < distance["many/run-1"] / 5
+    assert (
+        run(
+            "train",
+            "chen-small",
+            manifest,
+            "--out",
+            tmp_path / "other",
+            "--from",
+            tmp_path / "second",
+        )
+        == 1
+    )
+
+
+def test_cross_validation_holds_out_each_patient_once(tmp_path, capsys):
+    rows = ["exam_id,patient_id,path,laterality,view,malignant"]
+    for n in range(14):
+        rows.append(
+            f"{n},{n},{write_picture(tmp_path / f'{n}.png', breast(seed=n)).name},L,CC,{n % 2}"
+        )
+    (tmp_path / "manifest.csv").write_text("\n".join(rows))
+    recipe = recipe_file(tmp_path, "transformer")
+    assert (
+        run("train", recipe, tmp_path / "manifest.csv", "--out", tmp_path / "cv", "--folds", 2) == 0
+    )
+    capsys.readouterr()
+    assert run("evaluate", tmp_path / "manifest.csv", tmp_path / "cv", "--json") == 0
+    (system,) = json.loads(capsys.readouterr().out)["systems"]
+    assert sum(each["classification"][0]["measured"]["patients"] for each in system["runs"]) == 14
+
+
+def test_patch_data_reaches_the_patch_classifiers_and_the_card(manifest, tmp_path):
+    mask = np.zeros_like(breast())
+    mask[150:190, 90:130] = 255
+    write_picture(tmp_path / "mask.png", mask)
+    write_picture(tmp_path / "image.png", breast(seed=999))
+    other = tmp_path / "other.csv"
+    other.write_text(
+        "exam_id,patient_id,path,laterality,view,malignant,mask_path\nq,q,image.png,L,CC,1,mask.png"
+    )
+    more = ("--patch-data", other, "cdd-cesm-malignant")
+    assert (
+        run(
+            "train", recipe_file(tmp_path, "multipatch"), manifest, "--out", tmp_path / "out", *more
+        )
+        == 0
+    )
+    training = Bundle.open(tmp_path / "out").card.training
+    assert (training.patch_data[0].name[:8], len(training.image_hashes.split())) == ("CDD-CESM", 9)
 
 
 @pytest.mark.parametrize(
@@ -92,31 +144,15 @@ def test_validation_is_refused_for_bundles_trained_on_other_patients(manifest, c
     [
         (("steps", "stpes"), "stpes"),
         (("[whole]", "[whole"), "TOML"),
-        (("square_px = 224", ""), "square_px"),
+        (('"transformer"', '"short-transformer.toml"'), "extends itself"),
+        (("[whole]", "[preprocessing]\npixel_size_um = 100\n[whole]"), "square_px"),
     ],
 )
 def test_a_bad_recipe_names_the_cause(manifest, tmp_path, capsys, edit, message):
-    recipe = shortened("transformer", tmp_path)
+    recipe = recipe_file(tmp_path, "transformer")
     recipe.write_text(recipe.read_text().replace(*edit))
     assert run("train", recipe, manifest, "--out", tmp_path / "out") == 1
     assert message in capsys.readouterr().err
-
-
-def test_boxes_and_patches_follow_the_lesion_through_preprocessing(manifest):
-    cases = read_dataset(manifest, manifest.with_name("lesions.csv"), 0.2).splits["train"]
-    examples = prepare_examples(cases, Preprocessing(pixel_size_um=250))
-    for example in examples[1::2]:
-        assert example.boxes[0].mean(0) == pytest.approx(centre_of(example.pixels), abs=3)
-    sampler, random = PatchSampler(examples[1::2], 102), np.random.default_rng(0)
-    for _ in range(50):
-        example, centre = sampler.background_place(random)
-        assert np.abs(centre - example.boxes[0].mean(0)).max() > 51 + 18
-    drawn = [sampler.draw(random) for _ in range(60)]
-    assert {label for _, label in drawn} == {BACKGROUND, 2}
-    peaks = {
-        kind: np.mean([patch.max() for patch, label in drawn if label == kind]) for kind in (0, 2)
-    }
-    assert peaks[2] > 1.3 * peaks[BACKGROUND]
 
 
 def test_the_combination_recovers_known_weights_and_never_goes_negative():
