@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from mammoview.exams.demo import demo_folders
 from mammoview.exams.loading import load_exam
-from mammoview.scoring.card import Models
+from mammoview.scoring.models import Models
 from tests.helpers import only_exam
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")

@@ -74,7 +74,17 @@ ACTIONS = (
     Action("View", "Next grey curve", "W", lambda w: w.light_box.next_curve()),
     Action("View", "Reset grey curve", "0", lambda w: w.light_box.reset_tone()),
     _map("Grad-CAM", "G", MapKind.GRADCAM),
+    Action("AI", "Grad-CAM of the next patch size", "P", lambda w: w.review.next_gradcam_part()),
     _map("Attention", "A", MapKind.ATTENTION),
+    _map("Links between views", "L", MapKind.LINKS),
+    Action(
+        "AI",
+        "Findings",
+        "F",
+        lambda w: w.review.set_overlay(findings=not w.review.overlay.findings),
+        toolbar=True,
+        checked=lambda w: w.review.overlay.findings,
+    ),
     Action(
         "AI",
         "Hide overlay",
@@ -85,7 +95,7 @@ ACTIONS = (
     ),
     Action("AI", "Score this exam", "F5", lambda w: w.review.score(), enabled=_can_score),
     Action("AI", "Stop scoring", "", lambda w: w.review.cancel_scoring(), enabled=_is_scoring),
-    Action("AI", "About the models…", "", lambda w: w.show_models(), enabled=_always),
+    Action("AI", "Models…", "", lambda w: w.models_dialog.present(), enabled=_always),
     Action("Help", "Keys and mouse…", "F1", lambda w: w.show_keys(), enabled=_always),
     Action("Help", "About MammoView…", "", lambda w: w.show_about(), enabled=_always),
 )

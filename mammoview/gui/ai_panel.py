@@ -4,18 +4,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QProgressBar, QSlider, QVBoxLayout, QWidget
 
-from mammoview.gui.colours import colour_table, full_scale
 from mammoview.gui.review import Review
 from mammoview.gui.widgets import label
 from mammoview.hanging.overlay import CLEAR_BELOW
-from mammoview.scoring.result import MapKind
 from mammoview.scoring.wording import summarise
 
 _NO_SCORE = "\N{EN DASH}"
-_MEANINGS = {
-    MapKind.GRADCAM: "Grad-CAM: the DenseNet's evidence of malignancy, on one fixed scale.",
-    MapKind.ATTENTION: "Attention: where the transformer looked, not suspicion. 1 is even.",
-}
 
 
 class Legend(QWidget):
@@ -28,12 +22,12 @@ class Legend(QWidget):
 
     def paintEvent(self, _: QPaintEvent) -> None:
         overlay = self._review.overlay
-        scale = full_scale(self._review.service.models, overlay.kind)
+        style = self._review.styles[overlay.kind]
+        scale, colours = style.full_scale, style.colours
         bar = self.rect().adjusted(0, 0, 0, -self.fontMetrics().height() - 2)
         with QPainter(self) as painter:
             painter.fillRect(bar, QColor("#606060"))
             painter.setOpacity(overlay.opacity)
-            colours = colour_table(overlay.kind)
             painter.drawImage(bar, QImage(colours.data, 256, 1, QImage.Format.Format_RGBA8888))
             painter.setOpacity(1)
             bottom = Qt.AlignmentFlag.AlignBottom
@@ -50,6 +44,7 @@ class AiPanel(QWidget):
         self.scores = {name: label(style="score") for name in ("right", "score", "left")}
         self.status = label(wrap=True)
         self.warnings = label(style="warning", wrap=True)
+        self.about = label(style="quiet", wrap=True)
         self.opacity = QSlider(Qt.Orientation.Horizontal)
         self.opacity.setRange(10, 100)
         self.opacity.setAccessibleName("Overlay opacity")
@@ -76,30 +71,27 @@ class AiPanel(QWidget):
         layout.setSpacing(4)
         layout.addWidget(label("AI suspicion, 0 to 100", "heading"))
         layout.addLayout(scores)
-        about = f"Not the chance of cancer. {summarise(review.service.models)}"
-        for widget in (
-            self._progress,
-            self.status,
-            self.warnings,
-            label(about, "quiet", wrap=True),
-        ):
+        for widget in (self._progress, self.status, self.warnings, self.about):
             layout.addWidget(widget)
         layout.addSpacing(4)
         layout.addWidget(self._legend)
         layout.addWidget(self._meaning)
         layout.addLayout(opacity)
         review.display_changed.connect(self._refresh)
+        review.models_changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        display = self._review.display
+        display, models = self._review.display, self._review.service.models
+        self.about.setText(f"Not the chance of cancer. {summarise(models)}")
         result = display.result if display else None
         progress = display.progress if display else None
         for name, number in self.scores.items():
             number.setText(_out_of_100(getattr(result.scores, name) if result else None))
         if result:
+            views = models.transformer.card.architecture.title
             self.status.setText(
-                f"Transformer {_out_of_100(result.scores.transformer)}, "
+                f"{views} {_out_of_100(result.scores.transformer)}, "
                 f"DenseNet {_out_of_100(result.scores.multipatch)}"
             )
         elif progress:
@@ -109,11 +101,11 @@ class AiPanel(QWidget):
         else:
             self.status.setText(display.ai_status if display else "")
         self._progress.setVisible(progress is not None)
-        self.warnings.setText(
-            "\n".join(result.warnings) if result else display.failure if display else ""
-        )
+        problems = [*(result.warnings if result else ()), display.failure if display else ""]
+        self.warnings.setText("\n".join(filter(None, problems)))
         self.warnings.setVisible(bool(self.warnings.text()))
-        self._meaning.setText(_MEANINGS[self._review.overlay.kind])
+        style = self._review.styles[self._review.overlay.kind]
+        self._meaning.setText(f"{style.title}: {style.meaning}.")
         self._legend.update()
 
 

@@ -16,7 +16,7 @@ from mammoview.gui.widgets import tell
 from mammoview.gui.window import MainWindow
 from mammoview.jobs.job import describe_failure
 from mammoview.locations import RESOURCES, data_folder
-from mammoview.scoring.card import Models
+from mammoview.scoring.models import Models
 
 
 def apply_theme(application: QApplication) -> None:

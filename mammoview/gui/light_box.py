@@ -3,13 +3,16 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
+from mammoview.arrays import Doubles
+from mammoview.exams.geometry import inverse, transform_points
 from mammoview.exams.loading import LoadedExam
 from mammoview.exams.model import Slot
+from mammoview.exams.pixels import UprightImage
 from mammoview.gui.captions import captions_for
-from mammoview.gui.colours import colour_table, full_scale
 from mammoview.gui.review import Review
 from mammoview.gui.viewport import Viewport
 from mammoview.hanging.layout import Framing, Size, Tone
@@ -41,6 +44,7 @@ class LightBox(QWidget):
             viewport.resized.connect(self._resample)
             viewport.panned.connect(partial(self._pan, slot))
             viewport.zoomed.connect(partial(self._zoom, slot))
+            viewport.pointed.connect(partial(self._point, slot))
             viewport.windowed.connect(self._window)
         review.display_changed.connect(self._follow_review)
 
@@ -100,18 +104,35 @@ class LightBox(QWidget):
         display, overlay = self._review.display, self._review.overlay
         if display is None:
             return
-        scale = full_scale(self._review.service.models, overlay.kind)
+        style = self._review.styles[overlay.kind]
         for slot, viewport in self.viewports.items():
-            pyramid, levels = display.pyramids.get(slot), None
+            pyramid, levels, outlines = display.pyramids.get(slot), None, []
             if pyramid and slot not in self._samples:
                 to_screen = self.framing.upright_to_screen(pyramid.image, self._size)
                 self._samples[slot] = pyramid.sample(to_screen, self._size)
             if pyramid and (sample := self._samples[slot]):
                 viewport.show_picture(pyramid.shown(sample, self.tone), sample.corner)
-                if display.result and not overlay.hidden:
-                    heatmap = display.result.maps[slot, overlay.kind]
-                    levels = overlay_levels(heatmap, scale, pyramid.image, sample)
+                if not overlay.hidden and (heatmap := display.heatmap(slot, overlay.kind)):
+                    levels = overlay_levels(heatmap, style.full_scale, pyramid.image, sample)
+                if not overlay.hidden and overlay.findings:
+                    to_screen = self._file_to_screen(pyramid.image)
+                    outlines = [
+                        (
+                            transform_points(to_screen, np.array(each.outline)),
+                            f"lesion {100 * each.score:.0f}",
+                        )
+                        for each in display.findings(slot)
+                    ]
             else:
                 viewport.show_picture(None)
-            viewport.show_overlay(levels, colour_table(overlay.kind), overlay.opacity)
-            viewport.show_captions(captions_for(display, slot, self.tone, overlay, scale))
+            viewport.show_overlay(levels, style.colours, overlay.opacity)
+            viewport.show_outlines(outlines)
+            viewport.show_captions(captions_for(display, slot, self.tone, overlay, style))
+
+    def _file_to_screen(self, image: UprightImage) -> Doubles:
+        return self.framing.upright_to_screen(image, self._size) @ image.file_to_upright
+
+    def _point(self, slot: Slot, x: float, y: float) -> None:
+        if self._loaded and (image := self._loaded.images.get(slot)):
+            to_file = inverse(self._file_to_screen(image))
+            self._review.point_at(slot, transform_points(to_file, np.array([x, y])))

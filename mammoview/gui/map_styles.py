@@ -1,5 +1,6 @@
-"""The overlays' colours."""
+"""How each kind of map is named, scaled and coloured."""
 
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -7,20 +8,56 @@ import pyqtgraph as pg
 
 from mammoview.arrays import Bytes
 from mammoview.hanging.overlay import alpha_ramp
-from mammoview.scoring.card import Models
-from mammoview.scoring.result import MapKind
+from mammoview.scoring.architecture import MultiPatchArchitecture
+from mammoview.scoring.models import Models
+from mammoview.scoring.result import GRADCAM_PARTS, MapKind
 
-# Both rise steadily in lightness, so they read alike with any colour vision.
-_COLOUR_MAPS = {MapKind.GRADCAM: "plasma", MapKind.ATTENTION: "viridis"}
+_LINKS_FULL_SCALE = 10.0
+
+
+@dataclass(frozen=True)
+class MapStyle:
+    title: str
+    meaning: str
+    full_scale: float
+    colour_map: str
+    """Each rises steadily in lightness, so it reads alike with any colour vision."""
+
+    @property
+    def colours(self) -> Bytes:
+        """Red, green, blue and opacity for each of the 256 levels."""
+        return _colour_table(self.colour_map)
+
+
+def map_styles(models: Models) -> dict[MapKind, MapStyle]:
+    card = models.multipatch.card
+    evidence = "the DenseNet's evidence of malignancy, on one fixed scale"
+    styles = {
+        MapKind.GRADCAM: MapStyle("Grad-CAM", evidence, card.map_full_scale, "plasma"),
+        MapKind.ATTENTION: MapStyle(
+            "Attention",
+            "where the transformer looked, not suspicion. 1 is even",
+            models.transformer.card.map_full_scale,
+            "viridis",
+        ),
+        MapKind.LINKS: MapStyle(
+            "Links",
+            "attention from the pointer to other views. 1 is even",
+            _LINKS_FULL_SCALE,
+            "viridis",
+        ),
+    }
+    assert isinstance(card.architecture, MultiPatchArchitecture)
+    if len(parts := card.architecture.part_titles) > 1:
+        for kind, part in zip(GRADCAM_PARTS, parts, strict=False):
+            scale = card.map_full_scale / len(parts)
+            styles[kind] = MapStyle(
+                f"Grad-CAM, {part}", "this part of the evidence", scale, "plasma"
+            )
+    return styles
 
 
 @cache
-def colour_table(kind: MapKind) -> Bytes:
-    """Red, green, blue and opacity for each of the 256 levels."""
-    colours = pg.colormap.get(_COLOUR_MAPS[kind]).getLookupTable(nPts=256, alpha=False)
+def _colour_table(name: str) -> Bytes:
+    colours = pg.colormap.get(name).getLookupTable(nPts=256, alpha=False)
     return np.column_stack([colours, alpha_ramp()]).astype(np.uint8)
-
-
-def full_scale(models: Models, kind: MapKind) -> float:
-    bundle = models.multipatch if kind is MapKind.GRADCAM else models.transformer
-    return bundle.card.map_full_scale

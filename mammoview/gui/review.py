@@ -8,14 +8,18 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from mammoview.arrays import Doubles
 from mammoview.exams.indexing import index_paths
 from mammoview.exams.loading import load_exam
-from mammoview.exams.model import Exam, Index
+from mammoview.exams.model import Exam, Index, Slot
 from mammoview.gui.background import Background, Lane
+from mammoview.gui.map_styles import map_styles
 from mammoview.gui.state import Display, Entry, OverlayChoice
 from mammoview.hanging.sampling import Pyramid
 from mammoview.jobs.job import Job, Progress
 from mammoview.jobs.scoring import ScoringService
+from mammoview.scoring.models import Models
+from mammoview.scoring.result import GRADCAM_PARTS, MapKind
 from mammoview.store.database import Database
 from mammoview.store.readings import readings_of, save_reading
 from mammoview.store.records import Decision, Reading
@@ -34,10 +38,12 @@ class Review(QObject):
     """A Progress, or None at the end."""
     indexed = Signal(object)
     failed = Signal(str)
+    models_changed = Signal()
 
     def __init__(self, database: Database, service: ScoringService, parent: QObject) -> None:
         super().__init__(parent)
         self.service = service
+        self.styles = map_styles(service.models)
         self.background = Background(self)
         self.entries: list[Entry] = []
         self.entry: Entry | None = None
@@ -97,6 +103,24 @@ class Review(QObject):
     def set_overlay(self, **changes: Any) -> None:
         self.overlay = replace(self.overlay, **changes)
         self._show(self.display)
+
+    def next_gradcam_part(self) -> None:
+        kinds = [kind for kind in (MapKind.GRADCAM, *GRADCAM_PARTS) if kind in self.styles]
+        now = kinds.index(self.overlay.kind) if self.overlay.kind in kinds else 0
+        self.set_overlay(kind=kinds[(now + 1) % len(kinds)], hidden=False)
+
+    def point_at(self, slot: Slot, file_point: Doubles) -> None:
+        if self.overlay.kind is MapKind.LINKS:
+            self._update(pointer=(slot, file_point))
+
+    def set_models(self, models: Models) -> None:
+        """A running batch keeps the models that it began with."""
+        self.service = ScoringService(models, self._database)
+        self.styles = map_styles(models)
+        self.overlay = replace(self.overlay, kind=MapKind.GRADCAM)
+        if self.entry:
+            self.choose(self.entry)
+        self.models_changed.emit()
 
     def set_spacing(self, millimetres: float | None) -> None:
         if self.entry:
@@ -192,6 +216,14 @@ class Review(QObject):
         self.display = display
         if self.entry and display and display.result:
             self.entry.note_ai(display.result, self.overlay)
+            if self.overlay.kind is MapKind.LINKS and display.loaded and not display.links_asked:
+                self.display = replace(
+                    display, links_asked=True, progress=Progress("Linking the views")
+                )
+                work = partial(self.service.links, display.loaded)
+                self._start_for_exam(
+                    Lane.SCORE, work, lambda links: self._update(links=links, progress=None)
+                )
         self.display_changed.emit()
 
 

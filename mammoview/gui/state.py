@@ -3,20 +3,21 @@
 import time
 from dataclasses import dataclass, field, replace
 
+from mammoview.arrays import Doubles
 from mammoview.exams.loading import LoadedExam
 from mammoview.exams.model import Exam, Slot
 from mammoview.hanging.sampling import Pyramid
 from mammoview.jobs.job import Progress
-from mammoview.scoring.result import MapKind, Result
+from mammoview.scoring.result import Finding, Heatmap, Links, MapKind, Result
 from mammoview.store.records import AiShown, Decision
-
-MAP_TITLES = {MapKind.GRADCAM: "Grad-CAM", MapKind.ATTENTION: "Attention"}
 
 
 @dataclass(frozen=True)
 class OverlayChoice:
     kind: MapKind = MapKind.GRADCAM
+    findings: bool = True
     hidden: bool = False
+    """Hides the map and the findings."""
     opacity: float = 0.5
 
 
@@ -30,6 +31,19 @@ class Display:
     progress: Progress | None = None
     result: Result | None = None
     failure: str = ""
+    links: Links | None = None
+    links_asked: bool = False
+    pointer: tuple[Slot, Doubles] | None = None
+    """Where the reader points, in that file's pixels."""
+
+    def heatmap(self, slot: Slot, kind: MapKind) -> Heatmap | None:
+        if kind is MapKind.LINKS and self.links and self.pointer:
+            return self.links.maps_from(*self.pointer).get((slot, kind))
+        return self.result.maps.get((slot, kind)) if self.result else None
+
+    def findings(self, slot: Slot) -> list[Finding]:
+        found = self.result.findings if self.result else None
+        return [each for each in found or () if each.slot is slot]
 
     @property
     def ai_status(self) -> str:
@@ -69,8 +83,9 @@ class Entry:
         """Remember what has been seen: hiding a map before saving does not undo having seen it."""
         fresh = AiShown(result.key, result.bundle_ids, result.scores, ("scores",))
         shown = self._ai_shown.get(result.key, fresh)
-        if not overlay.hidden and overlay.kind not in shown.outputs:
-            shown = replace(shown, outputs=(*shown.outputs, overlay.kind.value))
+        if not overlay.hidden:
+            now = (overlay.kind.value, "findings") if overlay.findings else (overlay.kind.value,)
+            shown = replace(shown, outputs=tuple(dict.fromkeys(shown.outputs + now)))
         self._ai_shown[result.key] = shown
 
     def start_afresh(self) -> None:

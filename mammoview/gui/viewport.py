@@ -1,17 +1,19 @@
 """One slot on the screen: its pixels, its overlay and its corner text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QPolygonF, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QGraphicsView
 
-from mammoview.arrays import Bytes
+from mammoview.arrays import Bytes, Doubles
 from mammoview.exams.model import Side, Slot
 
 _TEXT = QColor("#b8c0cc")
 _WARNING = QColor("#f0b452")
+_FINDING = QColor("#7fd8ff")
 _MARGIN = 8
 
 
@@ -30,6 +32,7 @@ class Viewport(pg.GraphicsView):  # type: ignore[misc]
     resized = Signal()
     panned = Signal(float, float)
     windowed = Signal(float, float)
+    pointed = Signal(float, float)
     zoomed = Signal(float, float, float)
 
     def __init__(self, slot: Slot) -> None:
@@ -38,6 +41,7 @@ class Viewport(pg.GraphicsView):  # type: ignore[misc]
         self.captions = Captions()
         self.picture = pg.ImageItem(axisOrder="row-major")
         self.overlay = pg.ImageItem(axisOrder="row-major")
+        self.outlines: list[tuple[QPolygonF, str]] = []
         self._last_point = QPointF()
         self.addItem(self.picture)
         self.addItem(self.overlay)
@@ -63,6 +67,14 @@ class Viewport(pg.GraphicsView):  # type: ignore[misc]
         if levels is not None:
             self.overlay.setImage(levels, autoLevels=False, lut=colours, opacity=opacity)
 
+    def show_outlines(self, outlines: Sequence[tuple[Doubles, str]]) -> None:
+        """Each finding's points and its text."""
+        ratio = self.devicePixelRatioF()
+        self.outlines = [
+            (QPolygonF([QPointF(x, y) for x, y in points / ratio]), text)
+            for points, text in outlines
+        ]
+
     def show_captions(self, captions: Captions) -> None:
         self.captions = captions
         self.viewport().update()
@@ -70,6 +82,17 @@ class Viewport(pg.GraphicsView):  # type: ignore[misc]
     def drawForeground(self, painter: QPainter, _: QRectF | QRect) -> None:
         """Text keeps to the side away from the chest wall."""
         align = Qt.AlignmentFlag
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for polygon, text in self.outlines:
+            for pen in (QPen(Qt.GlobalColor.black, 3), QPen(_FINDING, 1.3)):
+                painter.setPen(pen)
+                painter.drawPolygon(polygon)
+            above = (
+                polygon.boundingRect()
+                .toRect()
+                .adjusted(-50, -self.fontMetrics().height() - 1, 50, 0)
+            )
+            self._write(painter, above, align.AlignHCenter | align.AlignTop, text, _FINDING)
         outer = align.AlignLeft if self.slot.side is Side.RIGHT else align.AlignRight
         area = self.viewport().rect().adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
         self._write(painter, area, align.AlignCenter, self.captions.centre, _TEXT)
@@ -103,6 +126,9 @@ class Viewport(pg.GraphicsView):  # type: ignore[misc]
             self.windowed.emit(moved.x(), moved.y())
         elif event.buttons():
             self.panned.emit(moved.x(), moved.y())
+        else:
+            point = event.position() * self.devicePixelRatioF()
+            self.pointed.emit(point.x(), point.y())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         point = event.position() * self.devicePixelRatioF()

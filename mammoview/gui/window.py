@@ -24,14 +24,14 @@ from mammoview.gui.ai_panel import AiPanel
 from mammoview.gui.batch_dialog import BatchDialog
 from mammoview.gui.decision_form import DecisionForm
 from mammoview.gui.light_box import LightBox
+from mammoview.gui.models_dialog import ModelsDialog
 from mammoview.gui.review import Review
 from mammoview.gui.status_bar import StatusBar
 from mammoview.gui.widgets import confirm, label, tell
 from mammoview.gui.worklist import Worklist
 from mammoview.jobs.scoring import ScoringService
 from mammoview.locations import data_folder
-from mammoview.scoring.card import Models
-from mammoview.scoring.wording import describe_models
+from mammoview.scoring.models import Models
 from mammoview.store.database import Database
 
 _PANEL_WIDTH_IN_LETTERS = 46
@@ -41,6 +41,7 @@ class MainWindow(QMainWindow):
     review: Review
     light_box: LightBox
     form: DecisionForm
+    models_dialog: ModelsDialog
 
     def __init__(self, models: Models) -> None:
         super().__init__()
@@ -56,6 +57,7 @@ class MainWindow(QMainWindow):
         self.ai_panel = AiPanel(review)
         self.form = DecisionForm(review)
         self.batch_dialog = BatchDialog(review, self)
+        self.models_dialog = ModelsDialog(review, self)
         self.status = StatusBar(review)
         self.heading, self.extras = label(style="patient"), label(style="warning", wrap=True)
         self.commands = install_actions(self)
@@ -110,9 +112,6 @@ class MainWindow(QMainWindow):
         lines = "\n".join(f"{file.path}: {file.reason}" for file in ranked)
         tell(self, summary or f"Files skipped when last opening: {len(ranked)}.", lines)
 
-    def show_models(self) -> None:
-        tell(self, describe_models(self.review.service.models))
-
     def show_keys(self) -> None:
         tell(self, help_sheet())
 
@@ -128,6 +127,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         self.batch_dialog.close()
+        self.models_dialog.close()
         self.review.background.shut_down()
         self._settings.sync()
 

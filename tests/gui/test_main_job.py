@@ -65,7 +65,9 @@ def test_review_decide_reopen_and_batch(qtbot, open_window, scorer, demo_exams, 
     (reading,) = window.review.readings(window.review.entry)
     assert reading.reader == "Reader A"
     assert reading.seconds > 0
-    assert [shown.outputs for shown in reading.ai_shown] == [("scores", "gradcam", "attention")]
+    assert [shown.outputs for shown in reading.ai_shown] == [
+        ("scores", "gradcam", "findings", "attention")
+    ]
 
     window.commands["Batch score…"].trigger()
     dialog = window.batch_dialog

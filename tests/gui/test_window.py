@@ -79,7 +79,10 @@ def test_a_correction_is_a_revision_with_its_own_record_of_the_ai(qtbot, window)
     qtbot.keyClick(window.form.comment, "s", Qt.KeyboardModifier.ControlModifier)
     readings = window.review.readings(window.review.entry)
     assert [each.decision.comment for each in readings] == ["", "again"]
-    assert [each.ai_shown[0].outputs for each in readings] == [("scores", "gradcam"), ("scores",)]
+    assert [each.ai_shown[0].outputs for each in readings] == [
+        ("scores", "gradcam", "findings"),
+        ("scores",),
+    ]
 
 
 def test_another_reader_does_not_see_the_decision(qtbot, window):
