@@ -1,6 +1,6 @@
 """The five-class patch classifiers of Quintana et al. (2023)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import cast
 
 import timm
@@ -11,6 +11,7 @@ from torch import Tensor, nn
 PATCH_CLASSES = 5
 """Background, then benign and malignant mass, then benign and malignant calcification."""
 _PYRAMID_CHANNELS = 256
+_STEM_LAYERS = 3
 
 
 class PatchClassifier(nn.Module):
@@ -25,7 +26,21 @@ class PatchClassifier(nn.Module):
         self.classifier = nn.Linear(model.num_features, PATCH_CLASSES)
 
     def forward_features(self, images: Tensor) -> list[Tensor]:
-        return [self.features(images)]
+        return list(self._tap(images, ("norm5",)))
+
+    def _tap(self, images: Tensor, names: Sequence[str]) -> Iterator[Tensor]:
+        """Run the backbone, yielding the outputs of the named layers."""
+        layers, kind = list(self.features.named_children()), images.device.type
+        # Half precision in the stem blurs faint texture, which triples the error of the scores.
+        with torch.autocast(kind, enabled=False):
+            for _, layer in layers[:_STEM_LAYERS]:
+                images = layer(images)
+        if torch.is_autocast_enabled(kind):
+            images = images.to(torch.get_autocast_dtype(kind))
+        for name, layer in layers[_STEM_LAYERS:]:
+            images = layer(images)
+            if name in names:
+                yield images
 
     def forward_cells(self, features: Sequence[Tensor]) -> Tensor:
         """The class logits of each cell of the coarsest map; a patch's logits are their mean."""
@@ -61,11 +76,8 @@ class PyramidPatchClassifier(PatchClassifier):
 
     def forward_features(self, images: Tensor) -> list[Tensor]:
         """From the finest map to the coarsest."""
-        levels: list[Tensor] = []
-        for name, layer in self.features.named_children():
-            images = layer(images)
-            if name in self._TAPS:
-                levels.append(self.lateral[len(levels)](images))
+        tapped = zip(self.lateral, self._tap(images, self._TAPS), strict=True)
+        levels = [lateral(each) for lateral, each in tapped]
         for finer in reversed(range(len(levels) - 1)):
             above = nn.functional.interpolate(levels[finer + 1], levels[finer].shape[2:])
             levels[finer] = levels[finer] + above

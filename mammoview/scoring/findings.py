@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mammoview.arrays import Doubles, Floats
+from mammoview.arrays import Doubles, Floats, Mask
 from mammoview.exams.geometry import resize, scaling, transform_points
 from mammoview.exams.model import Slot
 from mammoview.scoring.card import MarkingRule
@@ -49,10 +49,9 @@ def find_candidates(class_logits: Floats, source: Prepared) -> list[Candidate]:
         if (region & taken).any():  # a shoulder of a stronger peak
             continue
         taken |= region
-        (outline,), _ = cv2.findContours(
-            region.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+        points = transform_points(to_file, np.vstack([(x + 0.5, y + 0.5), _outline(region)])).round(
+            1
         )
-        points = transform_points(to_file, np.vstack([(x, y), outline[:, 0]]) + 0.5).round(1)
         candidates.append(Candidate(float(strength[y, x]), points[0], points[1:]))
         if len(candidates) == _MOST_IN_AN_IMAGE:
             break
@@ -70,3 +69,10 @@ def mark(candidates: Iterable[Candidate], slot: Slot, rule: MarkingRule) -> list
         for each in candidates
         if each.strength >= rule.least_strength
     ]
+
+
+def _outline(region: Mask) -> Doubles:
+    """The convex hull of the region's cells, enlarged first because contours join cell centres."""
+    enlarged = np.kron(region, np.ones((_FINE_STEPS, _FINE_STEPS), np.uint8))
+    (contour,), _ = cv2.findContours(enlarged, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return np.asarray((cv2.convexHull(contour)[:, 0] + 0.5) / _FINE_STEPS, dtype=np.float64)

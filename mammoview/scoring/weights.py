@@ -54,6 +54,17 @@ def load_network(bundle: Bundle) -> nn.Module:
     return network.float().eval().requires_grad_(False)
 
 
+def round_for_storage(network: nn.Module) -> None:
+    """Round the weights as they will be stored, so that what is measured is what is shipped.
+
+    Matrices also fit bfloat16, so that the fast path and float32 compute with the same weights.
+    """
+    for parameter in network.parameters():
+        if parameter.ndim > 1:
+            parameter.data = parameter.data.bfloat16().float()
+    network.half().float()
+
+
 def save_weights(network: nn.Module, folder: Path) -> dict[str, str]:
     """Write the files and return their digests."""
     parts: list[dict[str, Tensor]] = [{}]

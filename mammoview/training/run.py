@@ -14,7 +14,7 @@ from mammoview.networks.multipatch import MultiPatchDenseNet
 from mammoview.networks.multiview import MultiViewNetwork
 from mammoview.scoring.card import CARD_NAME, Bundle, Card, Source, Training
 from mammoview.scoring.device import best_device
-from mammoview.scoring.weights import build_network, load_network, save_weights
+from mammoview.scoring.weights import build_network, load_network, round_for_storage, save_weights
 from mammoview.training.cases import Case, image_hashes
 from mammoview.training.dataset import Dataset
 from mammoview.training.localisation import fit_marking
@@ -72,8 +72,7 @@ def train_bundle(plan: Plan) -> Bundle:
 
     checkpoints = out / "training.checkpoints"
     network = _train_network(plan, cases, patch_cases, checkpoints)
-    # Measure the weights as they are stored, in half precision.
-    network.half().float().eval().requires_grad_(False)
+    round_for_storage(network.eval().requires_grad_(False))
     predictions = predict(network, recipe, validation.cases)
     peaks = predictions.map_peaks[validation.truth("image") & np.isfinite(predictions.map_peaks)]
     lesions = (lesion for case in (*cases, *patch_cases) for lesion in case.lesions)

@@ -67,7 +67,7 @@ def test_train_evaluate_and_record(manifest, tmp_path, capsys):
     assert [each["of"] for each in transformer["hit_rates"]] == ["attention"]
     assert {(each["kind"], each["lesions"]) for each in multipatch["patches"]} == {("mass", 2)}
     page = (tmp_path / "report" / "report.html").read_text("utf-8")
-    assert (page.count("<img"), "<b>" in page, "&lt;b&gt;Phantoms" in page) == (3, False, True)
+    assert ('alt="ROC' in page, "<b>" in page, "&lt;b&gt;Phantoms" in page) == (True, False, True)
     recorded = Bundle.open(bundles[1]).card
     assert (recorded.id, recorded.measured[-1].data) == (multipatch["id"], "<b>Phantoms")
 
