@@ -16,7 +16,7 @@ COARSER = 4
 
 def shortened(recipe: Recipe) -> Recipe:
     """The paper's architecture with settings that learn something in minutes."""
-    settings = recipe.model_dump() | {"box_supervision": True}
+    settings = recipe.model_dump() | {"box_supervision": True, "real_exams": False}
     if recipe.patches:
         settings["preprocessing"]["pixel_size_um"] *= COARSER
         settings["architecture"]["pooling"] = "max"

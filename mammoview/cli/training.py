@@ -9,7 +9,7 @@ from pathlib import Path
 from mammoview.errors import MammoViewError
 from mammoview.export.evaluation import report_json, write_report
 from mammoview.files import check_writable
-from mammoview.scoring.card import CARD_NAME, Bundle, Measurement, Source
+from mammoview.scoring.card import Bundle, Measurement, Source
 from mammoview.scoring.models import Models
 from mammoview.scoring.wording import describe_measurement
 from mammoview.training import evaluation, pairing
@@ -35,7 +35,7 @@ def train(arguments: Namespace) -> int:
         plans = list(plan.cross_validated(arguments.folds))
     elif arguments.repeats:
         plans = list(plan.repeated(arguments.repeats))
-    unfinished = [each for each in plans if not (each.out / CARD_NAME).exists()]
+    unfinished = [each for each in plans if not each.is_done]
     if not unfinished:
         raise MammoViewError(f"{plan.out} is already trained. Choose another folder, or remove it.")
     for card in (train_bundle(each).card for each in unfinished):

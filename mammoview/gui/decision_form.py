@@ -98,16 +98,21 @@ class DecisionForm(QWidget):
         )
 
     def save(self) -> None:
-        self._take_reader()
-        if self.decision == self._saved != Decision():
+        if not self._take_reader() or self.decision == self._saved != Decision():
             return
         try:
             self._review.save(self.decision)
         except MammoViewError as error:
             self._say(f"Not saved. {error}", "warning")
 
-    def _take_reader(self) -> None:
-        self._review.set_reader(self.reader.text().strip())
+    def _take_reader(self) -> bool:
+        try:
+            self._review.set_reader(self.reader.text().strip())
+        except MammoViewError as error:
+            self.reader.setText(self._review.reader)
+            self._say(str(error), "warning")
+            return False
+        return True
 
     def _fill(self) -> None:
         entry = self._review.entry

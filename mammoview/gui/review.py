@@ -9,6 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from mammoview.arrays import Doubles
+from mammoview.errors import MammoViewError
 from mammoview.exams.indexing import index_paths
 from mammoview.exams.loading import load_exam
 from mammoview.exams.model import Exam, Index, Slot
@@ -21,7 +22,7 @@ from mammoview.jobs.scoring import ScoringService
 from mammoview.scoring.models import Models
 from mammoview.scoring.result import GRADCAM_PARTS, MapKind
 from mammoview.store.database import Database
-from mammoview.store.readings import readings_of, save_reading
+from mammoview.store.readings import is_same_reader, readings_of, save_reading
 from mammoview.store.records import Decision, Reading
 from mammoview.store.spacings import save_spacing
 
@@ -98,7 +99,9 @@ class Review(QObject):
         if self.display and self.display.progress:
             self._exam_job.cancel()
             self._turn += 1
-            self._update(progress=None)
+            if self.overlay.kind is MapKind.LINKS and self.display.result:
+                self.overlay = replace(self.overlay, kind=MapKind.GRADCAM)
+            self._update(progress=None, links_asked=False)
 
     def set_overlay(self, **changes: Any) -> None:
         self.overlay = replace(self.overlay, **changes)
@@ -128,15 +131,21 @@ class Review(QObject):
             self.choose(self.entry)
 
     def set_reader(self, name: str) -> None:
-        if name != self.reader:
-            # The first reader's time and what they saw are not the next one's. A draft stays with
-            # its clock, since it may have been begun before the name was put right.
+        """A first draft stays, with its clock, since a name is often put right after answering."""
+        if name == self.reader:
+            return
+        if self.reader and not is_same_reader(name, self.reader):
             for entry in self.entries:
-                if entry.draft is None and self.reader:
+                if entry.draft and self.readings(entry):
+                    raise MammoViewError(
+                        f"First save or undo {self.reader}'s correction of {entry.exam.title}."
+                    )
+            for entry in self.entries:
+                if entry.draft is None:
                     entry.start_afresh()
-            self.reader = name
-            self._show(self.display)
-            self.readings_changed.emit()
+        self.reader = name
+        self._show(self.display)
+        self.readings_changed.emit()
 
     def readings(self, entry: Entry) -> list[Reading]:
         return readings_of(self._database, entry.exam, self.reader)
@@ -215,7 +224,7 @@ class Review(QObject):
     def _show(self, display: Display | None) -> None:
         self.display = display
         if self.entry and display and display.result:
-            self.entry.note_ai(display.result, self.overlay)
+            self.entry.note_ai(display, self.overlay)
             if self.overlay.kind is MapKind.LINKS and display.loaded and not display.links_asked:
                 self.display = replace(
                     display, links_asked=True, progress=Progress("Linking the views")

@@ -1,7 +1,7 @@
 """What the window shows, as plain values."""
 
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from mammoview.arrays import Doubles
 from mammoview.exams.loading import LoadedExam
@@ -79,14 +79,19 @@ class Entry:
         self._seconds = self.seconds
         self._shown_since = time.monotonic() if on_screen else None
 
-    def note_ai(self, result: Result, overlay: OverlayChoice) -> None:
+    def note_ai(self, display: Display, overlay: OverlayChoice) -> None:
         """Remember what has been seen: hiding a map before saving does not undo having seen it."""
-        fresh = AiShown(result.key, result.bundle_ids, result.scores, ("scores",))
-        shown = self._ai_shown.get(result.key, fresh)
-        if not overlay.hidden:
-            now = (overlay.kind.value, "findings") if overlay.findings else (overlay.kind.value,)
-            shown = replace(shown, outputs=tuple(dict.fromkeys(shown.outputs + now)))
-        self._ai_shown[result.key] = shown
+        if (result := display.result) is None:
+            return
+        has_map = any(display.heatmap(slot, overlay.kind) for slot in Slot)
+        layers = {
+            overlay.kind.value: has_map,
+            "findings": overlay.findings and result.findings is not None,
+        }
+        now = [name for name, is_on in layers.items() if is_on and not overlay.hidden]
+        before = self._ai_shown[result.key].outputs if result.key in self._ai_shown else ("scores",)
+        outputs = tuple(dict.fromkeys([*before, *now]))
+        self._ai_shown[result.key] = AiShown(result.key, result.bundle_ids, result.scores, outputs)
 
     def start_afresh(self) -> None:
         """Begin the next revision's clock and record."""

@@ -82,6 +82,8 @@ class Training(Strict):
     """Further images that only the patch classifiers saw."""
     patients: int
     images: int
+    earlier_data: tuple[Source, ...] = ()
+    """What the bundle that this was fine-tuned from had learned from."""
     settings: dict[str, object]
     image_hashes: str
     """Of every image that the weights have learned from, separated by spaces."""
@@ -148,6 +150,12 @@ class Card(Blueprint):
             exclude_defaults=True,  # so that a field added later leaves older ids as they are
         )
         return f"{self.name}-{hashlib.sha256(deciding.encode()).hexdigest()[:10]}"
+
+    @property
+    def experiment(self) -> tuple[object, ...]:
+        """Equal for the repeats and folds of one recipe."""
+        training = self.training
+        return self.architecture, self.preprocessing, training.settings, training.validation_share
 
     def changed(self, **fields: object) -> "Card":
         return Card.model_validate(self.model_dump() | fields)

@@ -73,6 +73,6 @@ def mark(candidates: Iterable[Candidate], slot: Slot, rule: MarkingRule) -> list
 
 def _outline(region: Mask) -> Doubles:
     """The convex hull of the region's cells, enlarged first because contours join cell centres."""
-    enlarged = np.kron(region, np.ones((_FINE_STEPS, _FINE_STEPS), np.uint8))
+    enlarged = region.repeat(_FINE_STEPS, 0).repeat(_FINE_STEPS, 1).astype(np.uint8)
     (contour,), _ = cv2.findContours(enlarged, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return np.asarray((cv2.convexHull(contour)[:, 0] + 0.5) / _FINE_STEPS, dtype=np.float64)

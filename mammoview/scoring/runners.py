@@ -1,9 +1,11 @@
 """One bundle's network on an exam's crops, with its maps placed in the files' pixels."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from mammoview.arrays import Floats
+from mammoview.errors import MammoViewError
 from mammoview.exams.geometry import scaling
 from mammoview.exams.model import Side, Slot
 from mammoview.networks.multipatch import MultiPatchDenseNet
@@ -49,6 +51,7 @@ def score_views(
     groups = [[n for n, slot in enumerate(slots) if slot.side is side] for side in sides]
     views = [standardise(square.pixels, settings) for square in squares.values()]
     output = run_multiview(network, views, slots, groups, device)
+    _check_finite(output.logit, *output.group_logits)
     maps = {
         (slot, MapKind.ATTENTION): _placed(attention, squares[slot])
         for slot, attention in zip(
@@ -68,11 +71,17 @@ def score_image(
     prepared = prepare(crop, blueprint.preprocessing)
     output = run_multipatch(network, standardise(prepared.pixels, blueprint.preprocessing), device)
     evidence = output.evidence
+    _check_finite(evidence.logit)
     maps = {(slot, MapKind.GRADCAM): _placed(evidence.combined, prepared)}
     if len(evidence.parts) > 1:
         for kind, part in zip(GRADCAM_PARTS, evidence.parts, strict=False):
             maps[slot, kind] = _placed(part, prepared)
     return ImageOutcome(evidence.logit, maps, find_candidates(output.class_logits, prepared))
+
+
+def _check_finite(*logits: float) -> None:
+    if not all(map(math.isfinite, logits)):
+        raise MammoViewError("A network gave no valid score; its numbers overflowed.")
 
 
 def _placed(values: Floats, source: Prepared) -> Heatmap:

@@ -1,11 +1,10 @@
 """Both networks on one exam."""
 
-import math
+import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar, cast
 
-from mammoview.errors import MammoViewError
 from mammoview.exams.model import Side, Slot
 from mammoview.exams.pixels import UprightImage
 from mammoview.networks.multipatch import MultiPatchDenseNet
@@ -60,8 +59,6 @@ class Scorer:
     def scores(self, outcome: Outcome) -> Scores:
         combination = self.models.combination
         breasts = {side: breast_logit(combination, *pair) for side, pair in outcome.breasts.items()}
-        if not all(map(math.isfinite, [outcome.transformer or 0, *breasts.values()])):
-            raise MammoViewError("The networks gave no valid score for this exam.")
         shown = {side: probability(logit) for side, logit in breasts.items()}
         return Scores(
             score=probability(exam_logit(combination, breasts.values(), outcome.transformer)),
@@ -97,11 +94,10 @@ class Scorer:
         maps = views.maps | {
             key: each for image in images.values() for key, each in image.maps.items()
         }
-        findings = card.marking and tuple(
-            each
-            for slot, image in images.items()
-            for each in mark(image.candidates, slot, card.marking)
-        )
+        findings = None
+        if rule := card.marking:
+            marked = (mark(image.candidates, slot, rule) for slot, image in images.items())
+            findings = tuple(itertools.chain(*marked))
         name = str(device) if device == self.device else f"{device} (the GPU ran out of memory)"
         return Outcome(views.logit, breasts, maps, findings, name)
 

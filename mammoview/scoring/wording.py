@@ -9,7 +9,7 @@ from mammoview.scoring.models import Models
 def describe_measurement(measured: Measurement) -> str:
     return (
         f"AUC {measured.auc:.2f} ({measured.low:.2f}\N{EN DASH}{measured.high:.2f}) "
-        f"per {measured.unit}, {measured.patients} {measured.split} patients"
+        f"per {measured.unit}, {measured.patients} {measured.split} patients of {measured.data}"
     )
 
 
@@ -21,7 +21,9 @@ def headline(measured: Sequence[Measurement]) -> Measurement:
 def summarise(models: Models) -> str:
     """What a reader should know beside a score."""
     cards = (models.transformer.card, models.multipatch.card)
-    sources = dict.fromkeys(card.training.data for card in cards)
+    sources = dict.fromkeys(
+        each for card in cards for each in (*card.training.earlier_data, card.training.data)
+    )
     lines = [f"Trained on {source.name}. {source.limits}".strip() for source in sources]
     if models.combination.measured:
         lines.append(f"{describe_measurement(headline(models.combination.measured))}.")
@@ -56,6 +58,10 @@ def _describe_card(card: Card) -> list[str]:
         *(
             f"Patches also from {each.name} (licence: {each.licence})"
             for each in training.patch_data
+        ),
+        *(
+            f"Before that on {each.name} (licence: {each.licence}). {each.credit}"
+            for each in training.earlier_data
         ),
         training.data.limits,
         training.data.credit,

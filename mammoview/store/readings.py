@@ -17,6 +17,10 @@ from mammoview.store.schema import ExamRow, ImageRow, ReadingRow
 _AI_SHOWN = TypeAdapter(tuple[AiShown, ...])
 
 
+def is_same_reader(one: str, other: str) -> bool:
+    return one.casefold().split() == other.casefold().split()
+
+
 def readings_of(database: Database, exam: Exam, reader: str) -> list[Reading]:
     """The reader's revisions, oldest first."""
     with database.transaction() as session:
@@ -61,8 +65,7 @@ def _rows(session: Session, exam: Exam, reader: str) -> list[ReadingRow]:
         .where(ExamRow.identity == exam.identity, ImageRow.fingerprint.in_(exam.fingerprints))
     )
     query = sa.select(ReadingRow).where(ReadingRow.exam.in_(same_exam)).order_by(ReadingRow.id)
-    name = reader.casefold().split()
-    return [row for row in session.scalars(query) if row.reader.casefold().split() == name]
+    return [row for row in session.scalars(query) if is_same_reader(row.reader, reader)]
 
 
 def _exam_row(exam: Exam) -> ExamRow:

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -54,6 +54,13 @@ class Case:
         """True where all that lies outside the boxes is known to be normal."""
         explained = not self.malignant or any(lesion.malignant for lesion in self.lesions)
         return explained and not self.unboxed_lesion
+
+    def knowing(self, kinds: Collection[str]) -> "Case":
+        """The case with every lesion of another kind turned into `other`."""
+        lesions = (
+            each if each.kind in kinds else replace(each, kind="other") for each in self.lesions
+        )
+        return replace(self, lesions=tuple(lesions))
 
     @property
     def corners(self) -> Doubles:

@@ -27,12 +27,16 @@ def read_cases(archive: Path) -> list[tuple[Split, Case]]:
         for folder in path.relative_to(archive).parts[:-1]:
             files[folder].append(path)
 
-    views: defaultdict[tuple[Split, str], list[Row]] = defaultdict(list)
+    views: defaultdict[str, list[Row]] = defaultdict(list)
+    splits: defaultdict[str, set[Split]] = defaultdict(set)
     for table in tables:
         for row in read_table(table, _COLUMNS):
             collection, _, view = _outer_folder(row, "image_file_path").partition("_")
-            views["test" if collection.endswith("Test") else "train", view].append(row)
-    return [(split, _case(rows, files)) for (split, _), rows in views.items()]
+            views[view].append(row)
+            splits[view].add("test" if collection.endswith("Test") else "train")
+    # A view that is listed in both splits has all its lesions in whichever split is kept.
+    cases = {view: _case(rows, files) for view, rows in views.items()}
+    return [(split, case) for view, case in cases.items() for split in sorted(splits[view])]
 
 
 def _case(rows: list[Row], files: dict[str, list[Path]]) -> Case:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mammoview.arrays import Doubles
+from mammoview.errors import MammoViewError
 from mammoview.networks.multipatch import MultiPatchDenseNet
 from mammoview.scoring.card import CARD_NAME, Bundle, Measurement
 from mammoview.scoring.models import ROLES, Models
@@ -50,8 +51,8 @@ class System:
 @dataclass(frozen=True)
 class Test:
     name: str
-    higher: str
-    lower: str
+    first: str
+    second: str
     result: Comparison
 
 
@@ -72,7 +73,12 @@ class _Scored:
 def open_runs(folder: Path) -> list[Bundle]:
     """A bundle, or those that repeated or cross-validated training left in a folder."""
     inner = [] if (folder / CARD_NAME).exists() else sorted(folder.glob(f"*/{CARD_NAME}"))
-    return [Bundle.open(each) for each in [card.parent for card in inner] or [folder]]
+    runs = [Bundle.open(each) for each in [card.parent for card in inner] or [folder]]
+    if any(run.card.experiment != runs[0].card.experiment for run in runs):
+        raise MammoViewError(
+            f"The bundles in {folder} are not runs of one recipe. Name each of them."
+        )
+    return runs
 
 
 def as_pair(groups: Sequence[Sequence[Bundle]]) -> Models | None:
@@ -111,7 +117,7 @@ def evaluate(
                 Run(
                     card.id,
                     _classify(sample, predictions),
-                    hit_rates(sample, predictions),
+                    hit_rates(sample, predictions, card.marking),
                     marking(sample, predictions, card.marking),
                     patches,
                 )
@@ -120,9 +126,15 @@ def evaluate(
         systems.append(System(card.id if len(group) == 1 else group[0].folder.parent.name, runs))
     if pair := as_pair(groups):
         views, patch = (scored[each] for each in pair.ids)
-        if views.sample.cases == patch.sample.cases:
+        if views.sample.images == patch.sample.images:
             both = PairPredictions(patch.sample, views.predictions, patch.predictions)
-            combined = Predictions(np.empty(0), {"breast": both.breast_logits(pair.combination)})
+            combined = Predictions(
+                np.empty(0),
+                {
+                    "breast": both.breast_logits(pair.combination),
+                    "exam": both.exam_logits(pair.combination),
+                },
+            )
             scored[COMBINED] = _Scored(patch.sample, combined)
             systems.append(System(COMBINED, [Run(COMBINED, _classify(patch.sample, combined))]))
     return Report(data, split, systems, list(_compare(systems, scored)))
@@ -156,20 +168,19 @@ def _classify(sample: Sample, predictions: Predictions) -> list[Classification]:
     return [
         Classification.of(sample, unit, logits)
         for unit, logits in predictions.logits.items()
-        if unit != "exam" and len(set(sample.scored(unit, logits)[0])) == 2
+        if len(set(sample.scored(unit, logits)[0])) == 2
     ]
 
 
 def _compare(systems: Sequence[System], scored: dict[str, _Scored]) -> Iterator[Test]:
-    """Every pair of systems, per breast."""
+    """Every pair of systems in the order given, per breast."""
     measured = (system for system in systems if system.aucs("breast").size)
-    ranked = sorted(measured, key=lambda system: -system.aucs("breast").mean())
-    for higher, lower in itertools.combinations(ranked, 2):
-        if result := welch(higher.aucs("breast"), lower.aucs("breast")):
-            yield Test("Welch, one-sided, across trainings", higher.name, lower.name, result)
-        one, other = (scored[system.runs[0].id] for system in (higher, lower))
-        if len(higher.runs) == len(lower.runs) == 1 and one.sample.cases == other.sample.cases:
+    for first, second in itertools.combinations(measured, 2):
+        if result := welch(first.aucs("breast"), second.aucs("breast")):
+            yield Test("Welch, one-sided, across trainings", first.name, second.name, result)
+        one, other = (scored[system.runs[0].id] for system in (first, second))
+        if len(first.runs) == len(second.runs) == 1 and one.sample.images == other.sample.images:
             logits = np.array([each.predictions.logits["breast"] for each in (one, other)])
             both = np.isfinite(logits).all(0)
             if result := delong(one.sample.truth("breast")[both], *logits[:, both]):
-                yield Test("DeLong, two-sided, across breasts", higher.name, lower.name, result)
+                yield Test("DeLong, two-sided, across breasts", first.name, second.name, result)

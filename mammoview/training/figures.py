@@ -82,13 +82,18 @@ class Marking:
     froc: Curve
 
 
-def hit_rates(sample: Sample, predictions: Predictions) -> list[HitRate]:
+def hit_rates(sample: Sample, predictions: Predictions, rule: MarkingRule | None) -> list[HitRate]:
+    """The strongest candidate may be too weak to be shown; the strongest finding is shown."""
+    least = {"strongest candidate": 0.0} | (
+        {"strongest finding": rule.least_strength} if rule else {}
+    )
     hits: dict[str, Mapping[int, bool]] = {
-        "strongest finding": {
-            position: bool(marks.hits[:1].any())
+        name: {
+            position: bool(marks.hits[marks.scores >= strength][:1].any())
             for position, marks in enumerate(predictions.marks)
             if any(lesion.patch_class for lesion in sample.cases[position].lesions)
         }
+        for name, strength in least.items()
     }
     hits |= {kind.value: each for kind, each in predictions.map_hits.items()}
     return [HitRate.count(name, sample, each) for name, each in hits.items() if each]

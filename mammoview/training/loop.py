@@ -65,7 +65,8 @@ def fit(
     """Train `model` in place and leave it with its averaged weights, ready to evaluate.
 
     The caller sets which parts are in training mode. A step's randomness depends only on the stage
-    and the step's number, so a resumed run equals an unbroken one.
+    and the step's number, so a resumed run equals an unbroken one (in float16, once the loss scale
+    has settled again).
     """
     stage.device.place(model)
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]

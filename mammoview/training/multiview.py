@@ -9,20 +9,19 @@ from torch import Tensor, nn
 from mammoview.arrays import Array, Floats
 from mammoview.errors import MammoViewError
 from mammoview.exams.geometry import inverse, resize, shifting, transform_points, warp
-from mammoview.exams.model import Side, Slot
+from mammoview.exams.model import Slot
 from mammoview.networks.multiview import MultiViewNetwork
 from mammoview.networks.transformer import MultiViewTransformer
 from mammoview.scoring.architecture import MultiPatchArchitecture
 from mammoview.scoring.preprocessing import standardise
-from mammoview.training.cases import Case, grouped
+from mammoview.training.cases import Case
 from mammoview.training.examples import Example, prepare_examples, random_turn, vary_appearance
 from mammoview.training.loop import Stage, fit, malignancy_loss
 from mammoview.training.recipe import Recipe
+from mammoview.training.view_sampling import ExamSampler, ViewSampler
 
 _OVERSAMPLE = 2
 _TOKEN_PX = 16
-_TRIES = 1000
-_VIEW_COUNT_SHARES = {1: 0.25, 2: 0.55, 3: 0.05, 4: 0.15}
 # One label a breast is too little to learn from, so each patch token also says what it covers.
 _TOKEN_CLASS_WEIGHTS = (1.0, 15.0, 15.0)
 _NORMAL, _BENIGN, _MALIGNANT, _UNKNOWN = 0, 1, 2, -100
@@ -33,16 +32,13 @@ def train_multiview(
 ) -> None:
     architecture = recipe.architecture
     assert not isinstance(architecture, MultiPatchArchitecture)
-    stage = run.then(architecture.title, architecture, recipe.whole, recipe.box_supervision)
+    stage = run.then(architecture.title, architecture, recipe.settings)
     device = stage.device
     cases = [case for case in all_cases if architecture.takes(case.slot)]
     if not cases:
         raise MammoViewError(f"The training split has no view that {recipe.name} takes.")
     examples = prepare_examples(cases, recipe.preprocessing, _OVERSAMPLE)
-    sampler = ViewSampler(
-        [[examples[view] for view in views] for views in grouped(cases, "breast")]
-    )
-    most_views = len(Side) * len({case.image.view for case in cases})
+    sampler = (ExamSampler if recipe.real_exams else ViewSampler)(examples)
     transformer = (
         network if isinstance(network, MultiViewTransformer) and recipe.box_supervision else None
     )
@@ -52,12 +48,7 @@ def train_multiview(
     token_weights = torch.tensor(_TOKEN_CLASS_WEIGHTS, device=device.kind)
 
     def batch_loss(random: np.random.Generator) -> Tensor:
-        count = random.choice(list(_VIEW_COUNT_SHARES), p=list(_VIEW_COUNT_SHARES.values()))
-        count = min(int(count), most_views)
-        # `batch` counts two-view cases; other sizes keep the number of images about the same.
-        drawn = [
-            sampler.draw(count, random) for _ in range(max(1, 2 * recipe.whole.batch // count))
-        ]
+        drawn = sampler.batch(2 * recipe.whole.batch, random)
         varied = [[_vary(view, random) for view in views.values()] for views in drawn]
         pixels = np.array([[view for view, _ in views] for views in varied])
         inputs = device.tensor(standardise(pixels, recipe.preprocessing))
@@ -76,37 +67,6 @@ def train_multiview(
         )
 
     fit(nn.ModuleList([network, token_head]).train(), batch_loss, recipe.whole, stage)
-
-
-class ViewSampler:
-    """Draws a breast's views, and fills the other places from benign breasts.
-
-    Few training patients have four views; this teaches that a benign other side changes nothing.
-    """
-
-    def __init__(self, all_breasts: list[list[Example]]) -> None:
-        self._breasts = all_breasts
-        self._benign = [
-            each for each in all_breasts if not any(view.case.malignant for view in each)
-        ]
-        if not self._benign:
-            raise MammoViewError("The training split has no breast without cancer in these views.")
-
-    def draw(self, count: int, random: np.random.Generator) -> dict[Slot, Example]:
-        """Preprocessing mirrors right breasts, so any breast can stand on either side."""
-        first, second = random.permutation(list(Side))
-        drawn: dict[Slot, Example] = {}
-        for attempt in range(_TRIES):
-            pool = self._benign if attempt else self._breasts
-            views = pool[random.integers(len(pool))]
-            for position in random.permutation(len(views)):
-                for side in (second, first) if attempt else (first,):
-                    slot = Slot(f"{side}{views[position].case.image.view}")
-                    if drawn.setdefault(slot, views[position]) is views[position]:
-                        break
-                if len(drawn) == count:
-                    return drawn
-        raise MammoViewError("The training split needs benign breasts in both CC and MLO views.")
 
 
 def _vary(example: Example, random: np.random.Generator) -> tuple[Floats, Array]:

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from mammoview.arrays import Array, Doubles
 from mammoview.errors import MammoViewError
-from mammoview.exams.model import Exam
+from mammoview.exams.model import Exam, Image
 from mammoview.exams.pixels import UprightImage, load_image
 from mammoview.networks.multipatch import MultiPatchDenseNet
 from mammoview.networks.multiview import MultiViewNetwork
@@ -63,6 +63,10 @@ class Sample:
     data: str
     split: HeldOut
 
+    @property
+    def images(self) -> list[Image]:
+        return [case.image for case in self.cases]
+
     def check_has_both_classes(self) -> None:
         if len(set(self.truth("breast"))) < 2:
             raise MammoViewError(
@@ -109,8 +113,15 @@ def held_out_sample(card: Card, dataset: Dataset, split: Choice, data: str) -> S
     cases = [case for _, case in dataset.listed] if split == "all" else splits[split]
     if not cases:
         raise MammoViewError(f"The dataset has no {split} images.")
+    is_outside = not card.training.has_seen(image_hashes(splits["train"]))
+    if split == "validation" and is_outside and not dataset.lists_validation:
+        raise MammoViewError(f"{card.id} was not trained on this data. Use --split all or test.")
     check_unseen(card, cases)
-    return Sample(cases, data, "test" if split == "all" else split)
+    return Sample(
+        [case.knowing(card.training.lesion_kinds) for case in cases],
+        data,
+        "test" if split == "all" else split,
+    )
 
 
 def check_unseen(card: Card, cases: Sequence[Case]) -> None:

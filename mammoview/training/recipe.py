@@ -45,10 +45,19 @@ class Recipe(Blueprint):
     validation_share: float = Field(default=0.2, gt=0, lt=1)
     box_supervision: bool = True
     """Use lesion boxes in the whole-image stage too, which neither paper does."""
+    real_exams: bool = False
+    """Give a multi-view network each exam's own views, not a breast with others' benign views."""
     patches: tuple[PatchSchedule, ...] = ()
     """One for each patch size, or one for all."""
     whole: Schedule
     """The stage that sees whole images."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """For the card."""
+        return self.model_dump(
+            mode="json", include={"patches", "whole", "box_supervision", "real_exams"}
+        )
 
     def scaled(self, budget: float) -> Self:
         """The recipe with that multiple of every stage's steps."""

@@ -37,6 +37,19 @@ class Plan:
     start_from: Bundle | None = None
     fold: int = 0
 
+    @property
+    def is_done(self) -> bool:
+        """Whether `out` holds this plan's bundle. Another bundle there is an error."""
+        if not (self.out / CARD_NAME).exists():
+            return False
+        card, recipe = Bundle.open(self.out).card, self.recipe
+        wanted = recipe.architecture, recipe.preprocessing, recipe.settings, recipe.validation_share
+        if (card.experiment, card.training.seed) != (wanted, recipe.seed):
+            raise MammoViewError(
+                f"{self.out} holds another bundle. Choose another folder, or remove it."
+            )
+        return True
+
     def repeated(self, times: int) -> Iterator["Plan"]:
         for run in range(times):
             recipe = self.recipe.model_copy(update={"seed": self.recipe.seed + run})
@@ -58,11 +71,9 @@ def train_bundle(plan: Plan) -> Bundle:
         splits["train"],
         Sample(splits["validation"], plan.source.name, "validation"),
     )
-    held_out = {case.patient_id for case in (*validation.cases, *splits["test"])}
-    extra = (
-        each.splits(recipe.validation_share, plan.fold)["train"] for each, _ in plan.patch_data
-    )
-    patch_cases = [case for each in extra for case in each if case.patient_id not in held_out]
+    kinds = {lesion.kind for case in cases for lesion in case.lesions if lesion.patch_class}
+    held_out = [*validation.cases, *splits["test"]]
+    patch_cases = [case.knowing(kinds) for case in _patch_cases(plan, held_out)]
     _check(plan, cases)
     validation.check_has_both_classes()
     seen = image_hashes([*cases, *patch_cases])
@@ -75,7 +86,6 @@ def train_bundle(plan: Plan) -> Bundle:
     round_for_storage(network.eval().requires_grad_(False))
     predictions = predict(network, recipe, validation.cases)
     peaks = predictions.map_peaks[validation.truth("image") & np.isfinite(predictions.map_peaks)]
-    lesions = (lesion for case in (*cases, *patch_cases) for lesion in case.lesions)
     initial = f"{recipe.architecture.backbone}.{recipe.initial_weights or 'random'}"
     card = Card(
         name=recipe.name,
@@ -91,13 +101,12 @@ def train_bundle(plan: Plan) -> Bundle:
             seed=recipe.seed,
             validation_share=recipe.validation_share,
             validation_fold=plan.fold,
-            lesion_kinds=tuple(sorted({lesion.kind for lesion in lesions if lesion.patch_class})),
+            lesion_kinds=tuple(sorted(kinds)),
+            earlier_data=_earlier_data(plan),
             patients=len({case.patient_id for case in cases}),
             images=len(cases),
             image_hashes=" ".join(sorted(seen)),
-            settings=recipe.model_dump(
-                mode="json", include={"patches", "whole", "box_supervision"}
-            ),
+            settings=recipe.settings,
         ),
         measured=validation.measure_network(predictions),
     )
@@ -105,6 +114,23 @@ def train_bundle(plan: Plan) -> Bundle:
     bundle.write_card()
     shutil.rmtree(checkpoints)
     return bundle
+
+
+def _patch_cases(plan: Plan, held_out: Sequence[Case]) -> Iterator[Case]:
+    patients = {case.patient_id for case in held_out}
+    images = {case.image.fingerprint for case in held_out}
+    for dataset, _ in plan.patch_data:
+        for case in dataset.splits(plan.recipe.validation_share, plan.fold)["train"]:
+            if case.patient_id not in patients and case.image.fingerprint not in images:
+                yield case
+
+
+def _earlier_data(plan: Plan) -> tuple[Source, ...]:
+    if plan.start_from is None:
+        return ()
+    parent = plan.start_from.card.training
+    sources = dict.fromkeys([*parent.earlier_data, parent.data, *parent.patch_data])
+    return tuple(source for source in sources if source != plan.source)
 
 
 def _check(plan: Plan, cases: Sequence[Case]) -> None:

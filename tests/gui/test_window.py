@@ -95,6 +95,25 @@ def test_another_reader_does_not_see_the_decision(qtbot, window):
     assert (window.review.entry, window.form.decision) == (window.review.entries[0], Decision())
 
 
+def test_a_correction_cannot_pass_to_another_reader(qtbot, window):
+    decide(qtbot, window.form)
+    click(qtbot, window.form.save_button)
+    qtbot.keyClicks(window.form.comment, "more")
+    qtbot.keyClicks(window.form.reader, "B\r")
+    assert (window.form.reader.text(), window.review.reader) == ("Reader A", "Reader A")
+    assert "First save or undo" in window.form.status.text()
+
+
+def test_the_record_holds_only_what_was_shown_and_survives_a_respelt_name(qtbot, window):
+    qtbot.keyClicks(window.form.reader, "ann\r")
+    press(qtbot, window, "l")
+    wait_until_idle(qtbot, window)
+    press(qtbot, window, "h")
+    window.form.reader.selectAll()
+    qtbot.keyClicks(window.form.reader, "Ann\r")
+    assert window.review.entry.ai_shown[0].outputs == ("scores", "gradcam", "findings")
+
+
 def test_typing_a_category_is_not_a_shortcut(qtbot, window):
     decide(qtbot, window.form, right="4a", left="0")
     assert window.form.decision == Decision("4A", "0", True, 90)

@@ -150,6 +150,7 @@ def test_the_cbis_ddsm_archive(tmp_path):
         Lesion((10, 20, 30, 40), "mass", False),
         Lesion((50, 60, 7, 8), "calcification", True),
     }
+    assert {lesion.kind for lesion in cases["test"].lesions} == {"mass", "calcification"}
     assert cases["train"].image.spacing.row_mm == 0.05
 
 

@@ -1,9 +1,15 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from mammoview.exams.geometry import mirroring, scaling
+from mammoview.exams.model import Image
+from mammoview.scoring.card import MarkingRule
 from mammoview.training.cases import Case, Lesion
+from mammoview.training.figures import hit_rates
 from mammoview.training.localisation import Marks, fit_marking, near_lesions
+from mammoview.training.predictions import Predictions, Sample
 
 
 def test_nearness_is_measured_in_millimetres():
@@ -43,3 +49,17 @@ def test_there_is_at_most_one_false_mark_an_image():
 def test_nothing_is_marked_without_evidence_that_marks_mean_something():
     assert fit_marking([]) is None
     assert fit_marking([Marks(np.array([9.0, 1]), np.array([[False], [True]]), True)] * 9) is None
+
+
+def test_a_candidate_too_weak_to_show_is_not_a_finding():
+    lesions = (Lesion((0, 0, 1, 1), "mass", True),)
+    sample = Sample(
+        [Case(Image(Path()), name, name, True, lesions, False) for name in "ab"], "", "test"
+    )
+    marks = [Marks(np.array([strength]), np.array([[True]]), True) for strength in (1, 9)]
+    rule = MarkingRule(least_strength=5, slope=1, intercept=0)
+    rates = hit_rates(sample, Predictions(np.empty(0), marks=marks), rule)
+    assert {rate.of: rate.share for rate in rates} == {
+        "strongest candidate": 1,
+        "strongest finding": 0.5,
+    }

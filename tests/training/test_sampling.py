@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 from mammoview.scoring.card import Preprocessing
-from mammoview.training.cases import grouped
 from mammoview.training.dataset import Dataset
 from mammoview.training.examples import prepare_examples
-from mammoview.training.multiview import ViewSampler
 from mammoview.training.patch_places import background_centres, lesion_centres, overlap
 from mammoview.training.patches import BACKGROUND, PaperPatchSampler, PatchSampler
+from mammoview.training.view_sampling import ExamSampler, ViewSampler
 from tests.helpers import centre_of
 
 
@@ -64,11 +63,18 @@ def test_the_papers_places(with_mass, random):
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4])
 def test_views_keep_their_kind_and_cancer_stays_on_one_side(examples, random, count):
-    breasts = grouped([example.case for example in examples], "breast")
-    sampler = ViewSampler([[examples[view] for view in views] for views in breasts])
+    sampler = ViewSampler(examples)
     sides = set()
     for drawn in (sampler.draw(count, random) for _ in range(40)):
         assert [slot[1:] for slot in drawn] == [each.case.image.view for each in drawn.values()]
         assert len(drawn) == count
         sides.add(frozenset(slot.side for slot, each in drawn.items() if each.case.malignant))
     assert sides == {frozenset(), frozenset("L"), frozenset("R")}
+
+
+def test_real_exams_are_never_mixed(examples, random):
+    batches = [ExamSampler(examples[1:]).batch(8, random) for _ in range(20)]
+    assert {sum(map(len, batch)) for batch in batches} == {8}
+    for exam in itertools.chain(*batches):
+        assert len({each.case.exam_id for each in exam.values()}) == 1
+        assert list(exam) == [each.case.slot for each in exam.values()]

@@ -71,6 +71,8 @@ def test_train_evaluate_and_record(manifest, tmp_path, capsys):
     recorded = Bundle.open(bundles[1]).card
     assert (recorded.id, recorded.measured[-1].data) == (multipatch["id"], "<b>Phantoms")
 
+    assert run("evaluate", manifest, tmp_path) == 1
+    assert "not runs of one recipe" in capsys.readouterr().err
     assert run(*words, "--split", "all") == 1
     assert "was trained on 8 of the 20 images" in capsys.readouterr().err
 
@@ -83,6 +85,8 @@ def test_repeats_differ_only_by_seed_and_fine_tuning_starts_from_a_bundle(manife
     assert run(*train, tmp_path / "many", "--repeats", 2) == 0
     assert run(*train, tmp_path / "second", "--seed", 1) == 0
     assert run(*train, tmp_path / "tuned", "--from", tmp_path / "second") == 0
+    assert run(*train, tmp_path / "many", "--repeats", 3, "--budget", 2) == 1
+    assert run("evaluate", manifest, tmp_path / "many") == 0
     assert torch.equal(weights("many/run-2"), weights("second"))
     distance = {
         name: (weights(name) - weights("second")).abs().mean() for name in ("tuned", "many/run-1")
@@ -109,6 +113,8 @@ def test_cross_validation_holds_out_each_patient_once(tmp_path, capsys):
             f"{n},{n},{write_picture(tmp_path / f'{n}.png', breast(seed=n)).name},L,CC,{n % 2}"
         )
     (tmp_path / "manifest.csv").write_text("\n".join(rows))
+    assert run("evaluate", tmp_path / "manifest.csv") == 1
+    assert "Use --split all" in capsys.readouterr().err
     recipe = recipe_file(tmp_path, "transformer")
     assert (
         run("train", recipe, tmp_path / "manifest.csv", "--out", tmp_path / "cv", "--folds", 2) == 0
@@ -124,9 +130,13 @@ def test_patch_data_reaches_the_patch_classifiers_and_the_card(manifest, tmp_pat
     mask[150:190, 90:130] = 255
     write_picture(tmp_path / "mask.png", mask)
     write_picture(tmp_path / "image.png", breast(seed=999))
+    write_picture(tmp_path / "second.png", breast(seed=998))
     other = tmp_path / "other.csv"
     other.write_text(
-        "exam_id,patient_id,path,laterality,view,malignant,mask_path\nq,q,image.png,L,CC,1,mask.png"
+        "exam_id,patient_id,path,laterality,view,malignant,mask_path,findings\n"
+        "q,q,image.png,L,CC,1,mask.png,mass\n"
+        "q,q,second.png,L,MLO,1,mask.png,calcifications\n"
+        f"q,q,{manifest.with_name('5CC.png')},R,CC,1,mask.png,mass"
     )
     more = ("--patch-data", other, "cdd-cesm-malignant")
     assert (
@@ -136,7 +146,11 @@ def test_patch_data_reaches_the_patch_classifiers_and_the_card(manifest, tmp_pat
         == 0
     )
     training = Bundle.open(tmp_path / "out").card.training
-    assert (training.patch_data[0].name[:8], len(training.image_hashes.split())) == ("CDD-CESM", 9)
+    assert (training.patch_data[0].name[:8], len(training.image_hashes.split())) == (
+        "CDD-CESM",
+        10,
+    ), "the validation image must be left out"
+    assert training.lesion_kinds == ("mass",)
 
 
 @pytest.mark.parametrize(
