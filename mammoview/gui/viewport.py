@@ -75,6 +75,15 @@ class Viewport(pg.GraphicsView):  # type: ignore[misc]
             for points, text in outlines
         ]
 
+    def label_area(self, outline: QPolygonF, text: str) -> QRect:
+        """Above the outline, moved sideways where the viewport's edge would cut the text."""
+        box, metrics = outline.boundingRect().toRect(), self.fontMetrics()
+        width, height = metrics.horizontalAdvance(text) + 6, metrics.height()
+        left = box.center().x() - width // 2
+        if box.intersects(self.viewport().rect()):
+            left = max(0, min(left, self.viewport().width() - width))
+        return QRect(left, box.top() - height - 1, width, height)
+
     def show_captions(self, captions: Captions) -> None:
         self.captions = captions
         self.viewport().update()
@@ -87,11 +96,7 @@ class Viewport(pg.GraphicsView):  # type: ignore[misc]
             for pen in (QPen(Qt.GlobalColor.black, 3), QPen(_FINDING, 1.3)):
                 painter.setPen(pen)
                 painter.drawPolygon(polygon)
-            above = (
-                polygon.boundingRect()
-                .toRect()
-                .adjusted(-50, -self.fontMetrics().height() - 1, 50, 0)
-            )
+            above = self.label_area(polygon, text)
             self._write(painter, above, align.AlignHCenter | align.AlignTop, text, _FINDING)
         outer = align.AlignLeft if self.slot.side is Side.RIGHT else align.AlignRight
         area = self.viewport().rect().adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)

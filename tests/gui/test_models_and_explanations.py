@@ -24,6 +24,7 @@ def test_findings_parts_and_links(qtbot, open_window):
         *transform_points(to_screen, np.array(finding.peak)).round().astype(int).tolist()
     )
     assert viewport.outlines[0][0].containsPoint(point, Qt.FillRule.OddEvenFill)
+    assert viewport.rect().contains(viewport.label_area(*viewport.outlines[0]))
     press(qtbot, window, "f")
     assert (viewport.outlines, viewport.captions.ai) == ([], "Grad-CAM\nFindings hidden")
     press(qtbot, window, "p")
