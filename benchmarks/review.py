@@ -20,13 +20,14 @@ from mammoview.exams.loading import LoadedExam, load_exam
 from mammoview.exams.model import Exam
 from mammoview.hanging.layout import Framing, Tone
 from mammoview.hanging.sampling import Pyramid
-from mammoview.scoring.combining import mean_of_views, probability
+from mammoview.scoring.combining import mean_of_views
 from mammoview.scoring.device import PLAIN_CPU
 from mammoview.scoring.models import Models
 from mammoview.scoring.preprocessing import crop_to_breast, prepare, standardise
 from mammoview.scoring.result import MapKind
 from mammoview.scoring.scorer import Scorer
 from mammoview.scoring.weights import load_network
+from mammoview.stats.logistic import probability
 
 VIEWPORT = (400, 1000)
 
@@ -62,7 +63,7 @@ class Contenders:
 
     def score_plainly(self, loaded: LoadedExam) -> None:
         """Whole frames at the same pixel size. `loaded` supplies only paths and sizes."""
-        pixel_mm = self.models.multipatch.card.preprocessing.pixel_size_um / 1000
+        pixel_mm = self.models.multipatch.card.preprocessing.pixel_size_mm
         squares = []
         for image in loaded.images.values():
             picture = plain_picture(image.source.path)

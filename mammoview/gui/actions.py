@@ -31,7 +31,7 @@ def _always(_: "MainWindow") -> bool:
 
 def _can_score(window: "MainWindow") -> bool:
     display = window.review.display
-    return bool(display and display.loaded and not (display.result or display.progress))
+    return bool(display and display.can_be_scored)
 
 
 def _is_scoring(window: "MainWindow") -> bool:

@@ -88,7 +88,7 @@ class Review(QObject):
     def score(self) -> None:
         """Run the networks on the exam on screen, unless it has a result or is being scored."""
         display = self.display
-        if display and display.loaded and not (display.result or display.progress):
+        if display and display.loaded and display.can_be_scored:
             self._update(progress=Progress("Waiting for the networks"), failure="")
             work = partial(self.service.score, display.loaded)
             self._start_for_exam(

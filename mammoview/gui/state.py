@@ -46,6 +46,10 @@ class Display:
         return [each for each in found or () if each.slot is slot]
 
     @property
+    def can_be_scored(self) -> bool:
+        return self.loaded is not None and not (self.result or self.progress)
+
+    @property
     def ai_status(self) -> str:
         """Why there is no result; empty when there is one."""
         if self.result:

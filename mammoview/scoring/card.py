@@ -1,7 +1,6 @@
 """A bundle's card: how to feed its weights, where they came from and how well they did."""
 
 import hashlib
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +12,7 @@ from pydantic import Field, ValidationError, model_validator
 from mammoview.errors import BundleError, explain
 from mammoview.files import replacing
 from mammoview.scoring.architecture import Architecture, Role, Strict
+from mammoview.stats.logistic import probability
 
 CARD_NAME = "card.json"
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
@@ -37,6 +37,12 @@ class Preprocessing(Strict):
     """These percentiles of the breast's brightness become 0 and 1."""
     mean: float = 0.45
     deviation: float = Field(default=0.25, gt=0)
+
+    @property
+    def pixel_size_mm(self) -> float:
+        """For a patch-based network only."""
+        assert self.pixel_size_um is not None
+        return self.pixel_size_um / 1000
 
 
 class Blueprint(Strict):
@@ -126,7 +132,7 @@ class MarkingRule(Strict):
 
     def score(self, strength: float) -> float:
         """The share of validation marks of this strength that lay on a lesion."""
-        return 0.5 + 0.5 * math.tanh((self.slope * strength + self.intercept) / 2)
+        return probability(self.slope * strength + self.intercept)
 
 
 class Card(Blueprint):

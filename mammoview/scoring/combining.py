@@ -5,12 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from mammoview.scoring.card import Combination
-
-_LARGEST_LOGIT = 30.0
-
-
-def probability(logit: float) -> float:
-    return float(1 / (1 + np.exp(-np.clip(logit, -_LARGEST_LOGIT, _LARGEST_LOGIT))))
+from mammoview.stats.logistic import probability
 
 
 def mean_of_views(logits: Sequence[float]) -> float:

@@ -9,7 +9,7 @@ from mammoview.exams.model import Side, Slot
 from mammoview.exams.pixels import UprightImage
 from mammoview.networks.multipatch import MultiPatchDenseNet
 from mammoview.networks.multiview import MultiViewNetwork
-from mammoview.scoring.combining import breast_logit, exam_logit, mean_of_views, probability
+from mammoview.scoring.combining import breast_logit, exam_logit, mean_of_views
 from mammoview.scoring.device import Device, best_cpu, best_device, is_out_of_memory
 from mammoview.scoring.findings import mark
 from mammoview.scoring.models import Models
@@ -17,6 +17,7 @@ from mammoview.scoring.preprocessing import Crop, crop_to_breast
 from mammoview.scoring.result import Finding, Links, Maps, Scores
 from mammoview.scoring.runners import score_image, score_views
 from mammoview.scoring.weights import load_network
+from mammoview.stats.logistic import probability
 
 OnStep = Callable[[int, int], None]
 T = TypeVar("T")

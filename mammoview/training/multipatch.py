@@ -22,7 +22,7 @@ def branch_inputs(blueprint: Blueprint) -> Iterator[tuple[Preprocessing, int]]:
     for size_mm, by in zip(
         architecture.patch_sizes_mm, architecture.branch_coarsening, strict=True
     ):
-        pixel_um = by * (settings.pixel_size_um or 0)
+        pixel_um = by * 1000 * settings.pixel_size_mm
         size_px = max(round(1000 * size_mm / pixel_um), _SMALLEST_PATCH_PX)
         yield settings.model_copy(update={"pixel_size_um": pixel_um}), size_px
 

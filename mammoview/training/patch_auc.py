@@ -43,7 +43,7 @@ def patch_aucs(
     for classifier, (settings, size_px) in zip(
         network.classifiers, branch_inputs(card), strict=True
     ):
-        random, pixel_mm = np.random.default_rng(0), (settings.pixel_size_um or 0) / 1000
+        random, pixel_mm = np.random.default_rng(0), settings.pixel_size_mm
         patches, kinds, sizes, malignant = [], [], [], []
         for example in prepare_examples(cases, settings):
             places: list[tuple[Doubles, str, float, bool]] = [

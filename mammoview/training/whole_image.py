@@ -55,7 +55,7 @@ def train_head(
         )
         loss = malignancy_loss(head.forward_pooled(cells), [example.case.malignant])
         # Where every image has a lesion, the rest of the breast stands in for a normal one.
-        margin = 1000 * _CLEAR_OF_LESIONS_MM / (recipe.preprocessing.pixel_size_um or 1)
+        margin = _CLEAR_OF_LESIONS_MM / recipe.preprocessing.pixel_size_mm
         clear = [_clear_cells(example, each.shape[2], each.shape[3], margin) for each in features]
         if (
             recipe.box_supervision
