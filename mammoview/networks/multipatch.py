@@ -8,11 +8,9 @@ from timm.layers.norm import LayerNorm2d
 from timm.models.resnet import Bottleneck
 from torch import Tensor, nn
 
-from mammoview.networks.patch_classifiers import PatchClassifier
+from mammoview.networks.patch_classifiers import CELL_PX, PatchClassifier
 
 Pooling = Literal["mean", "max"]
-_PLACE_CELLS = 3
-_CELL_PX = 32
 
 
 class WholeImageHead(nn.Module):
@@ -79,14 +77,11 @@ class MultiPatchDenseNet(nn.Module):
         """The classifiers' mean logits around each place: (images, classes, rows, columns)."""
         maps = iter(features)
         votes = [
-            each.forward_cells([next(maps) for _ in each.channels]) for each in self.classifiers
+            each.forward_places([next(maps) for _ in each.channels]) for each in self.classifiers
         ]
         size = max(each.shape[2:] for each in votes)
-        mean = torch.stack(
-            [nn.functional.interpolate(each, size, mode="bilinear") for each in votes]
-        ).mean(0)
-        padded = nn.functional.pad(mean, [_PLACE_CELLS // 2] * 4, "replicate")
-        return nn.functional.avg_pool2d(padded, _PLACE_CELLS, stride=1)
+        resized = [nn.functional.interpolate(each, size, mode="bilinear") for each in votes]
+        return torch.stack(resized).mean(0)
 
     def forward_head(self, features: Sequence[Tensor]) -> Tensor:
         """Each image's logit of malignancy."""
@@ -100,6 +95,6 @@ def _coarsened(images: Tensor, by: float) -> Tensor:
     if by == 1:
         return images
     # Whole cells only, or the backbone would drop the image's last rows and columns.
-    cells = [max(1, round(size / by / _CELL_PX)) for size in images.shape[2:]]
-    size = [count * _CELL_PX for count in cells]
+    cells = [max(1, round(size / by / CELL_PX)) for size in images.shape[2:]]
+    size = [count * CELL_PX for count in cells]
     return nn.functional.interpolate(images, size, mode="bilinear", antialias=True)

@@ -10,6 +10,10 @@ from torch import Tensor, nn
 
 PATCH_CLASSES = 5
 """Background, then benign and malignant mass, then benign and malignant calcification."""
+BACKGROUND = 0
+CELL_PX = 32
+"""The stride of the coarsest feature map."""
+_PLACE_CELLS = 3
 _PYRAMID_CHANNELS = 256
 _STEM_LAYERS = 3
 
@@ -42,11 +46,13 @@ class PatchClassifier(nn.Module):
             if name in names:
                 yield images
 
-    def forward_cells(self, features: Sequence[Tensor]) -> Tensor:
-        """The class logits of each cell of the coarsest map; a patch's logits are their mean."""
+    def forward_places(self, features: Sequence[Tensor]) -> Tensor:
+        """The class logits of a small patch around each cell of the coarsest map."""
         size = features[-1].shape[2], features[-1].shape[3]
         cells = torch.cat([nn.functional.adaptive_avg_pool2d(each, size) for each in features], 1)
-        return cast(Tensor, self.classifier(cells.movedim(1, -1))).movedim(-1, 1)
+        logits = self.classifier(cells.movedim(1, -1)).movedim(-1, 1).float()
+        padded = nn.functional.pad(logits, [_PLACE_CELLS // 2] * 4, "replicate")
+        return nn.functional.avg_pool2d(padded, _PLACE_CELLS, stride=1)
 
     def forward(self, patches: Tensor) -> Tensor:
         pooled = [each.mean((2, 3)) for each in self.forward_features(patches)]

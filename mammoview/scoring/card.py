@@ -30,7 +30,7 @@ class Preprocessing(Strict):
 
     pixel_size_um: float | None = Field(default=None, ge=50, le=2000)
     """Resample to this size of pixel, or"""
-    square_px: Literal[224] | None = None
+    square_px: int | None = Field(default=None, ge=64, le=448, multiple_of=32)
     """stretch the crop to a square."""
     black_percentile: float = Field(default=1.0, ge=0, lt=50)
     white_percentile: float = Field(default=99.5, gt=50, le=100)

@@ -45,7 +45,7 @@ def random_turn(random: np.random.Generator, degrees: float, zoom: float) -> Dou
 
 
 def vary_appearance(pixels: Floats, random: np.random.Generator) -> Floats:
-    """Change sharpness, local contrast and tone, as scanners and vendors' processing do."""
+    """Change sharpness, local contrast, grain and tone, as scanners and vendors' processing do."""
     if random.random() < 0.5:
         fine = pixels - cv2.GaussianBlur(pixels, (0, 0), random.uniform(0.6, 1.5))
         pixels = pixels + np.float32(random.uniform(-0.8, 1.2)) * fine
@@ -53,5 +53,8 @@ def vary_appearance(pixels: Floats, random: np.random.Generator) -> Floats:
         width = 2 * int(random.integers(8, 30)) + 1
         local = pixels - cv2.blur(pixels, (width, width))
         pixels = pixels + np.float32(random.uniform(0, 1.2)) * local
+    if random.random() < 0.3:
+        grain = random.standard_normal(pixels.shape, np.float32) * random.uniform(0, 0.03)
+        pixels = pixels + grain * (pixels > 0)
     gamma, gain = math.exp(random.uniform(-0.3, 0.45)), random.uniform(0.85, 1.15)
     return np.asarray(gain * np.clip(pixels, 0, 1.5) ** gamma, dtype=np.float32)

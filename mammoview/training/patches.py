@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mammoview.arrays import Doubles, Floats
+from mammoview.arrays import Array, Doubles, Floats
 from mammoview.errors import MammoViewError
 from mammoview.exams.geometry import scaling, shifting, warp
-from mammoview.networks.patch_classifiers import PatchClassifier
+from mammoview.networks.patch_classifiers import BACKGROUND, CELL_PX, PatchClassifier
 from mammoview.scoring.card import Preprocessing
 from mammoview.scoring.preprocessing import standardise
 from mammoview.training.examples import Example, random_turn, vary_appearance
@@ -22,9 +23,10 @@ from mammoview.training.patch_places import (
     wandering_centre,
 )
 from mammoview.training.recipe import PatchSchedule
+from mammoview.training.regions import Region, cut_region, region_loss
 
-BACKGROUND = 0
 _BACKGROUND_SHARE = 0.4
+_REGION_BACKGROUND_SHARE = 0.25
 _BACKGROUND_TRIES = 1000
 _EXTRA_SHARE = 0.15
 Place = tuple[Example, Doubles]
@@ -53,13 +55,23 @@ class PatchSampler:
             )
 
     def draw(self, random: np.random.Generator) -> tuple[Floats, int]:
-        is_lesion = random.random() >= _BACKGROUND_SHARE
-        label = int(random.choice(sorted(self._boxes))) if is_lesion else BACKGROUND
+        label = self._label(_BACKGROUND_SHARE, random)
         example, centre = self.place(label, random)
-        turn = random_turn(random, degrees=25, zoom=0.2) @ scaling(random.choice([-1, 1]), 1)
-        if random.random() < 0.5:
-            turn = turn[[1, 0, 2]]
-        return vary_appearance(cut_patch(example, centre, self._size, turn), random), label
+        return vary_appearance(cut_patch(example, centre, self._size, _turn(random)), random), label
+
+    def draw_region(self, size: int, pixel_mm: float, random: np.random.Generator) -> Region:
+        label = self._label(_REGION_BACKGROUND_SHARE, random)
+        if label == BACKGROUND:
+            example, centre = self.place(label, random)
+        else:
+            example, box = self._boxes[label][random.integers(len(self._boxes[label]))]
+            centre = box.mean(0) + random.uniform(-size / 4, size / 4, 2)
+        region = cut_region(example, centre, _turn(random), size, pixel_mm)
+        return replace(region, pixels=vary_appearance(region.pixels, random))
+
+    def _label(self, background_share: float, random: np.random.Generator) -> int:
+        is_lesion = random.random() >= background_share
+        return int(random.choice(sorted(self._boxes))) if is_lesion else BACKGROUND
 
     def place(self, label: int, random: np.random.Generator) -> Place:
         if label != BACKGROUND:
@@ -100,6 +112,11 @@ class PaperPatchSampler(PatchSampler):
         return self._places[label][random.integers(len(self._places[label]))]
 
 
+def _turn(random: np.random.Generator) -> Doubles:
+    turn = random_turn(random, degrees=25, zoom=0.2) @ scaling(random.choice([-1, 1]), 1)
+    return turn[[1, 0, 2]] if random.random() < 0.5 else turn
+
+
 def _no_room() -> MammoViewError:
     return MammoViewError("The lesions leave no room for background patches of this size.")
 
@@ -118,6 +135,8 @@ def train_patch_classifier(
     Otherwise a set of cancers from one kind of machine would teach that the machine means cancer.
     """
     sampler_type = PaperPatchSampler if schedule.sampling == "paper" else PatchSampler
+    # A region says what each of its places holds, so its middle need not be far from a lesion.
+    size_px = CELL_PX if schedule.region_px else size_px
     main = sampler_type(examples, size_px)
     other = sampler_type(extra, size_px) if extra else None
     classifier.train().requires_grad_()
@@ -127,17 +146,30 @@ def train_patch_classifier(
             if name == f"transition{schedule.frozen_blocks}":
                 break
 
+    def inputs(pixels: Sequence[Floats]) -> Tensor:
+        return stage.device.images(standardise(np.stack(pixels), settings))
+
     def batch_loss(random: np.random.Generator) -> Tensor:
-        samplers = [
-            other if other and random.random() < _EXTRA_SHARE else main
-            for _ in range(schedule.batch)
+        is_extra = (random.random(schedule.batch) < _EXTRA_SHARE) & bool(other)
+        samplers = [other if other and each else main for each in is_extra]
+        if not schedule.region_px:
+            patches, labels = zip(*(sampler.draw(random) for sampler in samplers), strict=True)
+            return _losses(classifier(inputs(patches)).float(), np.array(labels), is_extra).mean()
+        regions = [
+            each.draw_region(schedule.region_px, settings.pixel_size_mm, random)
+            for each in samplers
         ]
-        patches, labels = zip(*(sampler.draw(random) for sampler in samplers), strict=True)
-        logits = classifier(stage.device.images(standardise(np.stack(patches), settings))).float()
-        targets = stage.device.tensor(np.array(labels))
-        exact = nn.functional.cross_entropy(logits, targets, reduction="none", label_smoothing=0.02)
-        any_lesion = logits.logsumexp(1) - logits[:, BACKGROUND + 1 :].logsumexp(1)
-        is_extra = stage.device.tensor(np.array([sampler is other for sampler in samplers]))
-        return torch.where(is_extra & (targets != BACKGROUND), any_lesion, exact).mean()
+        features = classifier.forward_features(inputs([each.pixels for each in regions]))
+        logits = classifier.forward_places(features).flatten(2)
+        classes = np.stack([each.classes for each in regions])
+        return region_loss(_losses(logits, classes, is_extra[:, None]), regions)
 
     fit(classifier, batch_loss, schedule, stage)
+
+
+def _losses(logits: Tensor, classes: Array, is_extra: Array) -> Tensor:
+    targets = torch.as_tensor(classes, device=logits.device)
+    exact = nn.functional.cross_entropy(logits, targets, reduction="none", label_smoothing=0.02)
+    any_lesion = logits.logsumexp(1) - logits[:, BACKGROUND + 1 :].logsumexp(1)
+    is_vague = torch.as_tensor(is_extra & (classes != BACKGROUND), device=logits.device)
+    return torch.where(is_vague, any_lesion, exact)

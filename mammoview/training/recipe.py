@@ -34,6 +34,8 @@ class PatchSchedule(Schedule):
     """New random places for every step, or the paper's fixed set."""
     from_previous: bool = True
     """Start from the previous patch size's weights."""
+    region_px: int = Field(default=0, ge=0, le=2048, multiple_of=32)
+    """Train on regions of this size, with hard-negative mining, and not on single patches."""
     frozen_blocks: int = Field(default=0, ge=0, le=3)
     """Dense blocks that are not trained, which saves their backward pass."""
 
@@ -47,6 +49,8 @@ class Recipe(Blueprint):
     """Use lesion boxes in the whole-image stage too, which neither paper does."""
     real_exams: bool = False
     """Give a multi-view network each exam's own views, not a breast with others' benign views."""
+    window_share: float = Field(default=0, ge=0, lt=1)
+    """The share of a transformer's steps that see only a window of each view, which is cheaper."""
     patches: tuple[PatchSchedule, ...] = ()
     """One for each patch size, or one for all."""
     whole: Schedule
@@ -55,9 +59,8 @@ class Recipe(Blueprint):
     @property
     def settings(self) -> dict[str, Any]:
         """For the card."""
-        return self.model_dump(
-            mode="json", include={"patches", "whole", "box_supervision", "real_exams"}
-        )
+        names = {"patches", "whole", "box_supervision", "real_exams", "window_share"}
+        return self.model_dump(mode="json", include=names)
 
     def scaled(self, budget: float) -> Self:
         """The recipe with that multiple of every stage's steps."""
