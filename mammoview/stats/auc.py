@@ -16,11 +16,14 @@ def auc(truth: Array, scores: Array) -> float:
     return float(placements(scores[truth], scores[~truth]).mean())
 
 
-def placements(scores: Array, others: Array) -> Array:
-    """The share of `others` that each score beats."""
+def placements(scores: Array, others: Array, weights: Array | None = None) -> Array:
+    """The share of `others`, or of their weight, that each score beats."""
     ranked = np.sort(others)
-    beaten = np.searchsorted(ranked, scores, "left") + np.searchsorted(ranked, scores, "right")
-    return np.asarray(beaten / (2 * len(others)))
+    below, up_to = np.searchsorted(ranked, scores, "left"), np.searchsorted(ranked, scores, "right")
+    if weights is None:
+        return np.asarray((below + up_to) / (2 * len(others)))
+    running = np.append(0, weights[np.argsort(others)].cumsum())
+    return np.asarray((running[below] + running[up_to]) / (2 * running[-1]))
 
 
 def interval_by_patient(
