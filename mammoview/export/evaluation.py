@@ -1,18 +1,14 @@
 """An evaluation as JSON, and as one HTML page with its plots inside."""
 
-import base64
-import io
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import jinja2
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from pydantic import TypeAdapter
 
+from mammoview.export.pages import embedded, render_page, unit_square
 from mammoview.files import replacing
-from mammoview.locations import RESOURCES
 from mammoview.training.evaluation import Report, Run
 from mammoview.training.figures import SENSITIVITY
 from mammoview.training.localisation import HIT_WITHIN_MM
@@ -24,14 +20,9 @@ def report_json(report: Report) -> str:
 
 
 def write_report(report: Report, folder: Path) -> None:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(RESOURCES / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    templates.filters["figure"] = _figure
     runs = [run for system in report.systems for run in system.runs]
-    page = templates.get_template("evaluation.html").render(
+    page = render_page(
+        "evaluation.html",
         report=report,
         runs=runs,
         plots=list(_plots(runs)),
@@ -43,30 +34,20 @@ def write_report(report: Report, folder: Path) -> None:
             scratch.write_text(text, "utf-8")
 
 
-def _figure(value: float | None) -> str:
-    return "\N{EN DASH}" if value is None or np.isnan(value) else f"{value:.3f}"
-
-
 def _plots(runs: list[Run]) -> Iterator[tuple[str, str]]:
-    """Each plot's title, and its SVG in base 64."""
+    """Each plot's title, and its picture."""
     kinds: tuple[tuple[str, str, str, Callable[[Axes, Run, str], None]], ...] = (
         ("ROC (dotted: binormal)", "1 - specificity", "Sensitivity", _draw_roc),
         ("Calibration", "Mean score", "Share that is malignant", _draw_calibration),
         ("FROC (dot: marking threshold)", "False marks an image", "Lesions marked", _draw_froc),
     )
     for title, x_label, y_label, draw in kinds:
-        figure = Figure((4.6, 4.4), layout="constrained")
-        axes = figure.add_subplot(
-            title=title, xlabel=x_label, ylabel=y_label, xlim=(0, 1), ylim=(0, 1.01)
-        )
+        figure, axes = unit_square(title, x_label, y_label)
         for number, run in enumerate(runs):
             draw(axes, run, f"C{number}")
         if axes.lines:
-            axes.grid(alpha=0.3)
             axes.legend(loc="lower right", fontsize=7)
-            svg = io.BytesIO()
-            figure.savefig(svg, format="svg")
-            yield title, base64.b64encode(svg.getvalue()).decode()
+            yield title, embedded(figure)
 
 
 def _draw_roc(axes: Axes, run: Run, colour: str) -> None:
