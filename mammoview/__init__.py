@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mammoview.errors import MammoViewError
 
 if TYPE_CHECKING:
+    from mammoview.analysis.results import Analysis
     from mammoview.exams.model import Exam, Index
     from mammoview.export.scores import ScoredExam
 
-__all__ = ["MammoViewError", "open_exams", "score_exams"]
+__all__ = ["MammoViewError", "analyze_ratings", "open_exams", "score_exams"]
 __version__ = "0.1.0"
 
 # The functions import what they use, so that `mammoview --help` starts at once.
@@ -46,3 +47,27 @@ def score_exams(
 
     folders = (None if folder is None else Path(folder) for folder in (transformer, multipatch))
     return score_each(exams, ScoringService(Models.open(*folders), database=None), Job())
+
+
+def analyze_ratings(
+    ratings: str | os.PathLike[str],
+    *,
+    truth: str | os.PathLike[str] | None = None,
+    where: Mapping[str, str] | None = None,
+    ai_reader: str | None = None,
+    **plan: Any,
+) -> Analysis:
+    """Analyse a reader study's table, iMRMC file, RJafroc workbook or marks.
+
+    The keywords are the options of `mammoview analyze`, such as `endpoint="sensitivity"` or
+    `margin=0.05`; `mammoview.analysis.plan.Plan` lists them. The result has `test`, `primary`,
+    `secondary`, `notes` and `to_json()`.
+    """
+    from mammoview.analysis.files import read_ratings
+    from mammoview.analysis.plan import Plan
+    from mammoview.analysis.run import analyze
+
+    path, lesions = Path(ratings), None if truth is None else Path(truth)
+    data = read_ratings(path, truth=lesions, where=where, ai_reader=ai_reader)
+    plan.setdefault("title", path.name)
+    return analyze(data, Plan(**plan))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import mammoview
+from mammoview.cli.analysis_options import add_analyze, add_power
 from mammoview.errors import MammoViewError, explain
 
 _PATH_HELP = "a file, a folder (searched recursively), a DICOMDIR or a manifest"
@@ -21,6 +22,8 @@ _COMMANDS = {
     "train": ("training:train", "train a bundle from a recipe and a manifest"),
     "calibrate": ("training:calibrate", "fit how two bundles' scores are combined"),
     "evaluate": ("training:evaluate", "measure and compare bundles on held-out patients"),
+    "analyze": ("analysis:analyze", "analyse a reader study's ratings"),
+    "power": ("analysis:power", "find how many readers and cases a study needs"),
 }
 
 
@@ -84,7 +87,11 @@ def _command_parser(name: str) -> argparse.ArgumentParser:
         add("--split", choices=("validation", "test", "all"), default="validation")
         add("--out", metavar="DIR", type=Path, help="gets report.html and report.json")
         add("--record", metavar="NAME", help="write the AUCs into the cards, naming the data")
-    if name in ("inspect", "models", "evaluate"):
+    if name == "analyze":
+        add_analyze(parser, _existing)
+    if name == "power":
+        add_power(parser, _existing)
+    if name in ("inspect", "models", "evaluate", "analyze", "power"):
         add("--json", action="store_true", help="print only JSON")
     return parser
 
