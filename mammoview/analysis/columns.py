@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from unicodedata import normalize
 
 from mammoview.errors import TableError
 from mammoview.tables import Row, column_name
@@ -17,13 +18,13 @@ ALIASES = {
 
 
 class Ids:
-    """Gives a reader or modality its first spelling, whatever the letter case of later rows."""
+    """Gives a reader or modality its first spelling, whatever its case or Unicode form later."""
 
     def __init__(self) -> None:
         self._spellings: dict[str, dict[str, str]] = {"reader": {}, "modality": {}}
 
     def name(self, column: str, text: str) -> str:
-        return self._spellings[column].setdefault(text.casefold(), text)
+        return self._spellings[column].setdefault(normalize("NFKC", text).casefold(), text)
 
     def all(self, column: str) -> list[str]:
         return list(self._spellings[column].values())
@@ -32,8 +33,12 @@ class Ids:
         return (
             self.name("reader", row.required_text("reader")),
             self.name("modality", row.required_text("modality")),
-            row.required_text("case"),
+            case_of(row),
         )
+
+
+def case_of(row: Row) -> str:
+    return normalize("NFC", row.required_text("case"))
 
 
 def where_rows(path: Path, rows: list[Row], where: Mapping[str, str]) -> list[Row]:

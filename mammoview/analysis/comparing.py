@@ -54,7 +54,7 @@ def _by_u_statistics(measure: Measure, grid: Grid, kind: Method) -> Result:
     assert measure.as_auc
     sums = PairSums.of(*measure.as_auc())
     if not sums.pairs.any(1).all():
-        raise _too_few_cases(measure)
+        raise _too_few_cases(measure, grid)
     notes = [
         f"Reader {grid.readers[reader]} has too few cases in {grid.modalities[modality]} for a "
         "figure, so those reads do not count."
@@ -78,7 +78,7 @@ def _by_obuchowski_rockette(measure: Measure, grid: Grid, plan: Plan) -> Result:
     }
     kept = [reader for reader, merits in by_reader.items() if len(merits) == len(modalities)]
     if not kept:
-        raise _too_few_cases(measure)
+        raise _too_few_cases(measure, grid)
     notes = [
         f"Reader {name} is left out: each modality needs {measure.needs}."
         for reader, name in enumerate(grid.readers)
@@ -126,10 +126,10 @@ def _covariance(
     )
 
 
-def _too_few_cases(measure: Measure) -> AnalysisError:
+def _too_few_cases(measure: Measure, grid: Grid) -> AnalysisError:
     return AnalysisError(
         f"{measure.label} cannot be estimated: it needs a reader with at least {measure.needs}, "
-        "of different patients, in every modality."
+        f"of different patients, in every modality ({', '.join(grid.modalities)})."
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from mammoview.analysis.columns import ALIASES, Ids, where_rows
+from mammoview.analysis.columns import ALIASES, Ids, case_of, where_rows
 from mammoview.analysis.data import Read, StudyData
 from mammoview.analysis.mark_files import read_marks, read_rjafroc
 from mammoview.analysis.standalone import with_reader_as_ai
@@ -115,12 +115,12 @@ def _imrmc(rows: Sequence[Row]) -> StudyData:
     truths: dict[str, bool] = {}
     for row in filter(_gives_truth, rows):
         truth = _truth(row, "rating")
-        if truths.setdefault(row.required_text("case"), truth) != truth:
+        if truths.setdefault(case_of(row), truth) != truth:
             raise row.error("rating", f"case {row.text('case')} has another truth above.")
     scored = [row for row in rows if not _gives_truth(row)]
     for row in scored:
-        if row.required_text("case") not in truths:
+        if case_of(row) not in truths:
             raise row.error("case", f"case {row.text('case')} has no truth row.")
-    unread = sorted(truths.keys() - {row.text("case") for row in scored})
+    unread = sorted(truths.keys() - set(map(case_of, scored)))
     notes = [f"Cases that nobody read: {', '.join(unread)}."] if unread else []
     return StudyData(_reads(scored, truths), notes=notes)

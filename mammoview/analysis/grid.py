@@ -12,6 +12,7 @@ from mammoview.analysis.plan import Plan
 from mammoview.arrays import Array, Doubles, Mask
 
 _UNAIDED = re.compile(r"un-?(aided|assisted)|(without|no)[ _-]?(ai|cad)|control|reference", re.I)
+_DIGITS = re.compile(r"\d+")
 _MOST_CELLS = 2_000
 _MOST_PLACES_A_READ = 200
 
@@ -88,7 +89,7 @@ class Grid:
 def in_natural_order(ids: Iterable[str]) -> list[str]:
     """The different ids, with 2 before 10, so that the order of rows never matters."""
     return sorted(
-        set(ids), key=lambda name: (re.sub(r"\d+", lambda n: n[0].zfill(20), name.casefold()), name)
+        set(ids), key=lambda name: (_DIGITS.sub(lambda n: n[0].zfill(20), name.casefold()), name)
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
-from mammoview.analysis.columns import ALIASES, Ids, where_rows
+from mammoview.analysis.columns import ALIASES, Ids, case_of, where_rows
 from mammoview.analysis.data import Lesion, Mark, Read, StudyData
 from mammoview.errors import HeaderError, TableError
 from mammoview.tables import Row, read_table
@@ -76,7 +76,7 @@ def _lesions(rows: Sequence[Row]) -> dict[str, dict[str, Lesion]]:
     """Each case's lesions by id. A case whose weights are all 0 or blank has equal ones."""
     by_case: dict[str, dict[str, Row]] = defaultdict(dict)
     for row in rows:
-        listed, lesion = by_case[row.required_text("case")], _lesion_id(row) or ""
+        listed, lesion = by_case[case_of(row)], _lesion_id(row) or ""
         if lesion in listed or (listed and "" in (lesion, *listed)):
             earlier = listed.get(lesion, next(iter(listed.values())))
             raise row.error("lesion", f"this repeats or contradicts row {earlier.number}.")
@@ -115,5 +115,5 @@ def _planned(rows: Sequence[Row], ids: Ids) -> dict[tuple[str, str, str], None]:
         )
         if len(planned) + len(readers) * len(modalities) > _MOST_READS:
             raise row.error("case", "there are too many readers and modalities for these cases.")
-        planned |= dict.fromkeys(product(readers, modalities, [row.text("case")]))
+        planned |= dict.fromkeys(product(readers, modalities, [case_of(row)]))
     return planned

@@ -38,7 +38,8 @@ def tables(analysis: Analysis) -> list[Table]:
     ]
     for kind, result in wording.other_results(analysis):
         method = [f"{result.method.name}."] * (result.method != primary.method)
-        made.append(_result(f"{kind}: {result.label}", result, [*method, *result.notes]))
+        unsaid = [note for note in result.notes if note not in primary.notes]
+        made.append(_result(f"{kind}: {result.label}", result, [*method, *unsaid]))
     return [table for table in (*made, *_descriptions(analysis), _missing(analysis)) if table.rows]
 
 

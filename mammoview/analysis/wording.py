@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from importlib.metadata import version
 
-import mammoview
 from mammoview.analysis.plan import DECISION_ENDPOINTS, Covariance, Method
 from mammoview.analysis.results import Analysis, MethodUsed, Result
 from mammoview.stats.inference import Estimate, FTest
@@ -112,7 +112,7 @@ def _methods(analysis: Analysis) -> Iterator[str]:
         yield f"Missing reads ({len(analysis.design.missing)}) were not imputed."
     if plan.interim:
         yield "This is an interim analysis, with no adjustment for it."
-    yield f"The software was MammoView {mammoview.__version__}."
+    yield f"The software was MammoView {version('mammoview')}."
 
 
 def _method(method: MethodUsed) -> str:

@@ -36,6 +36,6 @@ def unit_square(title: str, x_label: str, y_label: str) -> tuple[Figure, Axes]:
 def embedded(figure: Figure, kind: PictureFormat = "svg") -> str:
     """A data URL."""
     picture = io.BytesIO()
-    figure.savefig(picture, format=kind, dpi=80)
+    figure.savefig(picture, format=kind, dpi=76)
     media = "svg+xml" if kind == "svg" else kind
     return f"data:image/{media};base64,{base64.b64encode(picture.getvalue()).decode()}"

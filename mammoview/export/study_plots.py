@@ -73,7 +73,7 @@ def forest(analysis: Analysis) -> Figure:
     if margin := analysis.plan.margin:
         edge = margin if analysis.endpoint is Endpoint.RECALL_RATE else -margin
         line = axes.vlines(edge, -0.6, sum(row[3] != "C0" for row in rows) - 0.5, "C3", "dashed")
-        figure.legend([line], ["Non-inferiority margin"], loc="outside lower left", fontsize=8)
+        figure.legend([line], ["Non-inferiority margin"], loc="outside lower right", fontsize=8)
     return figure
 
 

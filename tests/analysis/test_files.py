@@ -47,6 +47,10 @@ def test_tables_as_people_save_them(read, text, encoding):
     assert read(text, encoding).reads == READS
 
 
+def test_an_accent_may_be_typed_in_either_unicode_form(read):
+    assert read(TABLE.replace("Zoë,film,7", "Zoe\N{COMBINING DIAERESIS},film,7")).reads == READS
+
+
 def test_a_workbook_keeps_ids_and_formulas_as_text(tmp_path):
     rows = [line.split(",") for line in TABLE.replace("Zoë", "=1+1").splitlines()]
     write_xlsx(tmp_path / "ratings.xlsx", {"Notes": [["Pilot"]], "Ratings": rows})
