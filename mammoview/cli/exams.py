@@ -3,6 +3,8 @@
 import json
 import sys
 from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
 
 from mammoview.errors import MammoViewError
 from mammoview.exams.indexing import index_paths
@@ -10,10 +12,12 @@ from mammoview.exams.loading import load_exam
 from mammoview.exams.model import Exam, Image, Index, Skipped
 from mammoview.export.names import FileNames
 from mammoview.export.pictures import write_pngs
+from mammoview.store.corrections import stored_corrections
+from mammoview.store.database import Database, default_path
 
 
 def inspect(arguments: Namespace) -> int:
-    index = index_paths(arguments.paths)
+    index = _index(arguments.paths)
     exams = [exam for exam in index.exams if _readable(exam)]
     skipped = _left_out(index)
     if arguments.json:
@@ -33,7 +37,7 @@ def inspect(arguments: Namespace) -> int:
 
 
 def render(arguments: Namespace) -> int:
-    index = index_paths(arguments.paths)
+    index = _index(arguments.paths)
     problems = [f"{file.path}: {file.reason}" for file in index.skipped if file.failed]
     if not index.exams and not problems:
         raise MammoViewError("No mammograms were found.")
@@ -48,6 +52,14 @@ def render(arguments: Namespace) -> int:
     for problem in problems:
         print(problem, file=sys.stderr)
     return int(bool(problems))
+
+
+def _index(paths: list[Path]) -> Index:
+    """With what the user has set in the window."""
+    index = index_paths(paths)
+    if not default_path().exists():
+        return index
+    return replace(index, exams=stored_corrections(Database()).apply(index.exams))
 
 
 def _readable(exam: Exam) -> list[Image]:

@@ -42,8 +42,8 @@ def check_file_size(path: Path) -> None:
         raise ImageError(f"The file is over {MAX_FILE_BYTES >> 20} MB, too large for one view.")
 
 
-def as_words(pixels: Array) -> tuple[Words, int]:
-    """Unsigned 16-bit grey pixels, and the number to add to get the original values back."""
+def as_words(pixels: Array) -> tuple[Words, int, int]:
+    """Unsigned 16-bit grey pixels, what to add to get the originals back, and their highest."""
     if pixels.ndim == 3:  # grey stored as RGB, perhaps with alpha
         pixels = pixels[..., 1 if pixels.shape[2] >= 3 else 0]
     if pixels.dtype.kind not in "iu":
@@ -55,7 +55,13 @@ def as_words(pixels: Array) -> tuple[Words, int]:
     if low == high:
         raise ImageError("The image is blank: every pixel has the same value.")
     shifted = pixels.astype(np.int32) - offset if offset else pixels
-    return np.ascontiguousarray(shifted, dtype=np.uint16), offset
+    return np.ascontiguousarray(shifted, dtype=np.uint16), offset, high - offset
+
+
+def stamp_of(path: Path) -> tuple[int, int]:
+    """See `Image.stamp`."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def sampled_fingerprint(path: Path) -> str:

@@ -1,16 +1,22 @@
 """Opening DICOM files and reading attributes that may be absent, empty or multi-valued."""
 
-import io
 import math
+import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pydicom
 from pydicom import Dataset, uid
+from pydicom.filereader import read_dataset as read_elements
+from pydicom.filereader import read_preamble
 from pydicom.multival import MultiValue
+
+from mammoview.errors import ImageError
+from mammoview.exams.decoding import MAX_FILE_BYTES
 
 DICOM_SUFFIXES = frozenset({".dcm", ".dicom", ".dic", ".ima"})
 _PREAMBLE_BYTES = 128
+_LARGE_VALUE_BYTES = 2**20
 _FIRST_GROUPS = (b"\x02\x00", b"\x08\x00")
 
 
@@ -23,16 +29,28 @@ def looks_like_dicom(path: Path) -> bool:
     )
 
 
-def read_dataset(
-    source: Path | io.BytesIO | io.BufferedReader, header_only: bool = False
-) -> Dataset:
-    dataset = pydicom.dcmread(source, force=True, stop_before_pixels=header_only)
+def read_dataset(file: BinaryIO, header_only: bool = False) -> Dataset:
+    """Large values, such as the pixels, are read from `file` when they are first used."""
+    _check_inflated_size(file)
+    dataset = pydicom.dcmread(file, _LARGE_VALUE_BYTES, stop_before_pixels=header_only, force=True)
     if "TransferSyntaxUID" not in dataset.file_meta:
         is_implicit, _ = dataset.original_encoding
         dataset.file_meta.TransferSyntaxUID = (
             uid.ImplicitVRLittleEndian if is_implicit else uid.ExplicitVRLittleEndian
         )
     return dataset
+
+
+def _check_inflated_size(file: BinaryIO) -> None:
+    """pydicom inflates a whole file at once, and a small one can hold a thousand times its size."""
+    read_preamble(file, force=True)
+    meta = read_elements(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
+    if meta.get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian:
+        inflater, size = zlib.decompressobj(-zlib.MAX_WBITS), 0
+        while not inflater.eof and (chunk := file.read(2**14)):
+            if (size := size + len(inflater.decompress(chunk))) > MAX_FILE_BYTES // 4:
+                raise ImageError(f"The file unpacks to over {MAX_FILE_BYTES >> 22} MB.")
+    file.seek(0)
 
 
 def values(dataset: Dataset, keyword: str) -> list[Any]:

@@ -13,11 +13,13 @@ from mammoview.exams.decoding import (
     check_size,
     reporting_damage,
     sampled_fingerprint,
+    stamp_of,
 )
 from mammoview.exams.dicom_file import frame_group, number, numbers, read_dataset, text, values
 from mammoview.exams.dicom_position import read_position
 from mammoview.exams.grouping import Visit
 from mammoview.exams.model import SPACING_RANGE_MM, Image, Kind, Spacing, SpacingSource
+from mammoview.exams.patients import Patient
 from mammoview.exams.views import describe
 
 # CBIS-DDSM gives each view its own patient id and study. A final number marks a mask or a crop.
@@ -58,6 +60,8 @@ def read_header(path: Path, listed: bool = False) -> tuple[Visit, Image]:
             view=position.view,
             modifiers=position.modifiers,
             kind=kind,
+            part=_part(dataset),
+            stamp=stamp_of(path),
             spacing=_spacing(dataset),
             patient_orientation=tuple(map(str.upper, values(dataset, "PatientOrientation"))),
             acquired=_acquired(dataset),
@@ -96,24 +100,37 @@ def _check_is_mammogram(dataset: Dataset, has_view: bool) -> None:
 def _visit(dataset: Dataset, path: Path) -> Visit:
     patient_id, study = text(dataset, "PatientID"), text(dataset, "StudyInstanceUID")
     if cbis := _CBIS_ID.fullmatch(patient_id):
-        return Visit(f"CBIS-DDSM {cbis[1]}", patient_id=cbis[1], exam_id=cbis[1], person=(cbis[1],))
-    name = " ".join(text(dataset, "PatientName").replace("^", " ").split())
-    date = text(dataset, "StudyDate")
-    # Anonymisers can leave one id or one study UID on several patients, so all of these must match.
-    issuer, born = text(dataset, "IssuerOfPatientID"), text(dataset, "PatientBirthDate")
-    person = (patient_id, issuer, born, name.casefold())
-    in_name = describe(path.stem)
+        number = cbis[1]
+        return Visit(f"CBIS-DDSM {number}", None, number, number, patient=Patient(number))
+    patient = Patient(
+        id=patient_id,
+        issuer=text(dataset, "IssuerOfPatientID"),
+        born=_date(dataset, "PatientBirthDate"),
+        name=" ".join(text(dataset, "PatientName").replace("^", " ").split()),
+    )
+    in_name, date = describe(path.stem), _date(dataset, "StudyDate")
     prefix = in_name.rest if in_name.view and not study else ""
-    declared = [*person, study, date, text(dataset, "AccessionNumber"), prefix]
+    declared = [*patient.declared, study, date, text(dataset, "AccessionNumber"), prefix]
     return Visit(
         identity=hashlib.sha256(json.dumps(declared).encode()).hexdigest(),
-        place="" if study else str(path.parent),
+        place=None if study else path.parent,
         patient_id=patient_id,
         exam_id=study or prefix or path.parent.name,
-        patient_name=name,
-        date=re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", date),
-        person=person,
+        date=date,
+        patient=patient,
     )
+
+
+def _date(dataset: Dataset, keyword: str) -> str:
+    return re.sub(r"^(\d{4})[.]?(\d\d)[.]?(\d\d)$", r"\1-\2-\3", text(dataset, keyword))
+
+
+def _part(dataset: Dataset) -> str:
+    """PS3.3 C.8.11.7.1.3. Spot and magnified views are partial by nature, and say NO."""
+    if text(dataset, "PartialView") != "YES":
+        return ""
+    places = [text(item, "CodeMeaning") for item in values(dataset, "PartialViewCodeSequence")]
+    return " ".join([*filter(None, places), "part"]).lower()
 
 
 def _is_second_choice(dataset: Dataset) -> bool:

@@ -1,28 +1,22 @@
 """A DICOM file's pixels and grey curves."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import zip_longest
-from typing import Any, get_args
+from typing import get_args
 
-import imagecodecs
 import numpy as np
 from pydicom import Dataset, uid
-from pydicom.encaps import generate_frames
 
-from mammoview.arrays import Array, Words
+from mammoview.arrays import Words
 from mammoview.errors import ImageError
 from mammoview.exams.decoding import as_words, check_size, reporting_damage
+from mammoview.exams.dicom_codecs import read_frame
 from mammoview.exams.dicom_file import frame_group, number, read_dataset, text, values
 from mammoview.exams.grey import Curve, GreyScale, WindowFunction, full_range
 
-_END_OF_IMAGE = b"\xff\xd9"
-# These release the interpreter lock, unlike pydicom's usual decoders, so a window stays live.
-_CODECS: dict[str, Callable[[bytes], Any]] = {
-    **dict.fromkeys(uid.JPEGTransferSyntaxes, imagecodecs.jpeg_decode),
-    **dict.fromkeys(uid.JPEGLSTransferSyntaxes, imagecodecs.jpegls_decode),
-    **dict.fromkeys(uid.JPEG2000TransferSyntaxes, imagecodecs.jpeg2k_decode),
-}
+_COLOUR_SPACES = ("MONOCHROME1", "MONOCHROME2", "RGB", "YBR")
 
 
 def decode(data: bytes) -> tuple[Words, GreyScale]:
@@ -31,41 +25,13 @@ def decode(data: bytes) -> tuple[Words, GreyScale]:
         if "PixelData" not in dataset:
             raise ImageError("The file is incomplete: its pixel data is missing or cut short.")
         check_size(dataset.Rows, dataset.Columns)
-        if text(dataset, "PhotometricInterpretation") == "PALETTE COLOR":
-            raise ImageError("The image is in palette colour, not grey.")
-        stored, offset = as_words(_pixels(dataset))
-        return stored, _grey_scale(dataset, stored, offset)
+        if not (kind := text(dataset, "PhotometricInterpretation")).startswith(_COLOUR_SPACES):
+            raise ImageError(f"The image is not grey: its header says {kind or 'nothing'}.")
+        stored, offset, highest = as_words(read_frame(dataset, data))
+        return stored, _grey_scale(dataset, stored, offset, highest)
 
 
-def _pixels(dataset: Dataset) -> Array:
-    syntax = dataset.file_meta.TransferSyntaxUID
-    if not syntax.is_encapsulated:
-        return dataset.pixel_array
-    frame = next(generate_frames(dataset.PixelData, number_of_frames=1))
-    shape = (dataset.Rows, dataset.Columns)
-    if syntax == uid.RLELossless:
-        sample = np.dtype(f"<u{dataset.BitsAllocated // 8}")
-        planes = np.frombuffer(imagecodecs.dicomrle_decode(frame, sample), sample)
-        pixels = planes.reshape(dataset.SamplesPerPixel, *shape)[0]
-    elif syntax not in _CODECS:
-        raise ImageError(f"MammoView cannot decode {syntax.name}.")
-    elif _END_OF_IMAGE not in frame[-16:]:  # a codec may fill a short stream with black
-        raise ImageError("The file is incomplete: its compressed pixels are cut short.")
-    else:
-        pixels = _CODECS[syntax](frame)
-    if pixels.shape[:2] != shape:
-        raise ImageError("The file is damaged: its pixels are not the size that its header states.")
-    return _significant_bits(pixels, dataset.BitsStored, signed=dataset.PixelRepresentation == 1)
-
-
-def _significant_bits(pixels: Array, bits: int, signed: bool) -> Array:
-    """Drop the bits above the high bit and extend the sign (PS3.5 8.1.1)."""
-    typed = pixels.view(f"{'i' if signed else 'u'}{pixels.itemsize}")
-    unused = pixels.itemsize * 8 - bits
-    return (typed << unused) >> unused if unused > 0 else typed
-
-
-def _grey_scale(dataset: Dataset, stored: Words, offset: int) -> GreyScale:
+def _grey_scale(dataset: Dataset, stored: Words, offset: int, highest: int) -> GreyScale:
     if dataset.get("ModalityLUTSequence"):
         raise ImageError("The image has a Modality LUT, which MammoView cannot apply.")
     rescale = frame_group(dataset, "PixelValueTransformationSequence")
@@ -74,6 +40,11 @@ def _grey_scale(dataset: Dataset, stored: Words, offset: int) -> GreyScale:
     padding = _padding(dataset, offset)
     voi = frame_group(dataset, "FrameVOILUTSequence")
     curves = (*_tables(voi, dataset.file_meta.TransferSyntaxUID), *_windows(voi))
+    names = [curve.name for curve in curves]
+    curves = tuple(
+        replace(curve, name=f"{curve.name} {n + 1}") if curve.name in names[:n] else curve
+        for n, curve in enumerate(curves)
+    )
     if not curves:
         inside = (stored < padding[0]) | (stored > padding[1]) if padding else True
         ends = stored.min(initial=2**16 - 1, where=inside), stored.max(initial=0, where=inside)
@@ -83,7 +54,7 @@ def _grey_scale(dataset: Dataset, stored: Words, offset: int) -> GreyScale:
         text(dataset, "PhotometricInterpretation") == "MONOCHROME1"
         or text(dataset, "PresentationLUTShape") == "INVERSE"
     )
-    return GreyScale(curves, slope, intercept, negative, padding)
+    return GreyScale(curves, slope, intercept, negative, padding, highest)
 
 
 def _padding(dataset: Dataset, offset: int) -> tuple[int, int] | None:

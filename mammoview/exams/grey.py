@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from mammoview.arrays import Array, Doubles, Words
@@ -44,11 +45,13 @@ class GreyScale:
     """Low values are white (MONOCHROME1)."""
     padding: tuple[int, int] | None = None
     """The first and last stored value that mean air."""
+    highest: int = 2**16 - 1
+    """Of the image's stored values. A table is quicker to make if it can stop there."""
 
     def table(
         self, preset: int = 0, brightness: float = 0.0, contrast: float = 1.0, invert: bool = False
     ) -> Doubles:
-        """The brightness of every 16-bit stored value.
+        """The brightness of every stored value.
 
         `brightness` slides the curve by that share of its width and `contrast` narrows it, so the
         curve keeps its shape.
@@ -56,7 +59,7 @@ class GreyScale:
         curve = self.curves[preset % len(self.curves)]
         slide = brightness * curve.width * (1 if self.negative else -1)
         curve = replace(curve, centre=curve.centre + slide, width=curve.width / contrast)
-        shown = curve(np.arange(2**16, dtype=np.float64) * self.slope + self.intercept)
+        shown = curve(np.arange(self.highest + 1, dtype=np.float64) * self.slope + self.intercept)
         if self.negative != invert:
             shown = 1 - shown
         if self.padding:
@@ -66,7 +69,9 @@ class GreyScale:
 
 def look_up(table: Array, stored: Words) -> Array:
     """Pass stored values through a table from `GreyScale.table`."""
-    return table[stored]
+    whole = np.zeros(2**16, table.dtype)
+    whole[: len(table)] = table
+    return cv2.LUT(stored, whole)
 
 
 def eight_bit(table: Doubles) -> Array:

@@ -10,13 +10,14 @@ from mammoview.errors import HeaderError, ImageError, NotAMammogramError, TableE
 from mammoview.exams import dicom_header, pictures
 from mammoview.exams.decoding import reporting_damage
 from mammoview.exams.dicom_file import DICOM_SUFFIXES, looks_like_dicom, read_dataset, values
-from mammoview.exams.grouping import Visit, group
+from mammoview.exams.grouping import Visit, group, with_distinct_ids
 from mammoview.exams.manifest import read_manifest
-from mammoview.exams.model import Image, Index, Skipped
+from mammoview.exams.model import Exam, Image, Index, Skipped
 from mammoview.exams.views import describe
 from mammoview.tables import TABLE_SUFFIXES
 
 _MASK_NAME = re.compile(r"(?<![a-z])(masks?|roi|seg|segmentation)(?![a-z])", re.IGNORECASE)
+_SMALLEST_UNNAMED_PX = 256
 _MASK_FOLDERS = frozenset({"mask", "masks"})
 
 
@@ -65,7 +66,8 @@ def index_paths(paths: Iterable[Path], on_file: Callable[[int, int], None] | Non
         except (ImageError, OSError) as error:
             failed = named or not isinstance(error, NotAMammogramError)
             skipped.append(Skipped(file, explain(error), failed))
-    return Index(group(found), tuple(dict.fromkeys(skipped)), manifests)
+    exams = with_distinct_ids([_without_copies(exam, skipped) for exam in group(found)])
+    return Index(exams, tuple(dict.fromkeys(skipped)), manifests)
 
 
 def _files_under(path: Path, skipped: list[Skipped]) -> Iterator[tuple[Path, bool]]:
@@ -96,8 +98,8 @@ def _files_under(path: Path, skipped: list[Skipped]) -> Iterator[tuple[Path, boo
 
 
 def _dicomdir_files(path: Path) -> list[Path]:
-    with reporting_damage():
-        records = read_dataset(path).DirectoryRecordSequence
+    with reporting_damage(), path.open("rb") as file:
+        records = read_dataset(file).DirectoryRecordSequence
         listed = [values(record, "ReferencedFileID") for record in records]
         files = [_ignoring_case(path.parent, parts).resolve() for parts in listed if parts]
     if not all(file.is_relative_to(path.parent) for file in files):
@@ -136,16 +138,26 @@ def _read_loose_file(file: Path) -> tuple[Visit, Image]:
 
 
 def _read_named_picture(file: Path) -> tuple[Visit, Image]:
+    """What the name does not tell stays unknown, for the user to assign."""
     name = describe(file.stem)
-    if name.side is None or name.view is None:
-        raise ImageError(
-            "The name does not tell side and view. Name it like L_CC, or list it in a manifest."
-        )
+    is_named = name.side and name.view
     try:
         image = pictures.read_header(file)
     except ImageError as error:
+        if not is_named:
+            raise
         image = Image(file, damage=str(error))
-    visit = Visit(
-        f"pictures {name.rest.casefold()}", str(file.parent), exam_id=name.rest or file.parent.name
-    )
-    return visit, replace(image, laterality=name.side, view=name.view, modifiers=name.modifiers)
+    if not is_named and min(image.shape) < _SMALLEST_UNNAMED_PX:
+        raise NotAMammogramError("A small picture with no side and view in its name.")
+    image = replace(image, laterality=name.side, view=name.view, modifiers=name.modifiers)
+    return Visit.by_name(name.rest, file.parent), image
+
+
+def _without_copies(exam: Exam, skipped: list[Skipped]) -> Exam:
+    """A file that was copied twice is no repeat."""
+    first: dict[str, Image] = {}
+    for image in exam.images:
+        key = image.key if image.fingerprint else str(len(first))
+        if first.setdefault(key, image) is not image:
+            skipped.append(Skipped(image.path, f"A copy of {first[key].path}."))
+    return exam if len(first) == len(exam.images) else replace(exam, images=tuple(first.values()))

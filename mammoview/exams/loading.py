@@ -18,6 +18,12 @@ class LoadedExam:
         """The images, if every slot's was decoded. A damaged view is not a missing view."""
         if self.errors:
             raise ImageError(" ".join(self.errors.values()))
+        unknown = [image.path.name for image in self.exam.images if image.needs_assignment]
+        if unknown and not self.images:
+            raise ImageError(
+                f"The side or view of {', '.join(unknown)} is not known. Assign it in the window, "
+                "name the file like L_CC, or list it in a manifest."
+            )
         if not self.images:
             found = ", ".join(image.label for image in self.exam.images)
             raise ImageError(f"The exam has no standard CC or MLO view, only {found}.")

@@ -13,6 +13,7 @@ from mammoview.exams.views import MODIFIER_BY_CODE, SIDE_BY_WORD, Description, d
 from mammoview.tables import Row, read_table
 
 COLUMNS = ("exam_id", "path", "laterality", "view")
+_NO_HEADER = Visit("")
 
 
 @dataclass(frozen=True)
@@ -32,31 +33,38 @@ def read_manifest(path: Path) -> list[Entry]:
         if patient_id and patients.setdefault(exam_id, patient_id) != patient_id:
             raise row.error("patient_id", f"exam {exam_id} is listed under two patients.")
     files = [_read_file(row.path("path")) for row in rows]
-    people: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
-    for row, (person, _) in zip(rows, files, strict=True):
-        if any(person):
-            people[row.text("exam_id")].add(person)
+    headers: defaultdict[str, dict[tuple[str, ...], Visit]] = defaultdict(dict)
+    for row, (header, _) in zip(rows, files, strict=True):
+        if any(header.patient.declared):
+            headers[row.text("exam_id")].setdefault(header.patient.declared, header)
     entries = []
     for row, (_, file) in zip(rows, files, strict=True):
         exam_id, image = row.text("exam_id"), _as_listed(file, row)
-        if len(people[exam_id]) > 1:  # nothing says which of them is meant
+        if len(headers[exam_id]) > 1:  # nothing says which of them is meant
             image = replace(
                 image, damage="The headers of this exam's files name different patients."
             )
-        visit = Visit(f"manifest {exam_id}", str(path), patients.get(exam_id, ""), exam_id)
+        header = next(iter(headers[exam_id].values()), _NO_HEADER)
+        visit = Visit(
+            identity=f"manifest {exam_id}",
+            place=path,
+            patient_id=patients.get(exam_id, ""),
+            exam_id=exam_id,
+            date=header.date,
+            patient=header.patient,
+            in_manifest=True,
+        )
         entries.append(Entry(visit, image, row))
     return entries
 
 
-def _read_file(path: Path) -> tuple[tuple[str, ...], Image]:
-    """Who the file's header says the patient is, and its image."""
+def _read_file(path: Path) -> tuple[Visit, Image]:
     try:
         if not looks_like_dicom(path):
-            return (), pictures.read_header(path)
-        visit, image = dicom_header.read_header(path, listed=True)
+            return _NO_HEADER, pictures.read_header(path)
+        return dicom_header.read_header(path, listed=True)
     except (ImageError, OSError) as error:
-        return (), Image(path, damage=explain(error))
-    return visit.person, image
+        return _NO_HEADER, Image(path, damage=explain(error))
 
 
 def _as_listed(image: Image, row: Row) -> Image:

@@ -1,6 +1,6 @@
 """Exams and their images, as far as headers and names tell. No pixels are held here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -78,6 +78,8 @@ class Image:
     view: str | None = None
     modifiers: tuple[str, ...] = ()
     kind: Kind = Kind.STANDARD
+    part: str = ""
+    """Which part of the breast, where one view needed several images."""
     spacing: Spacing | None = None
     patient_orientation: tuple[str, ...] = ()
     acquired: str = ""
@@ -86,10 +88,22 @@ class Image:
     """Fills a slot only where nothing else can."""
     fingerprint: str = ""
     """Recognises the image after a move or a rename."""
+    twin: str = ""
+    """Tells apart images of one exam that share a fingerprint."""
+    stamp: tuple[int, int] | None = field(default=None, repr=False)
+    """The file's size and time of change when its header was read."""
+    upside_down: bool = False
+    assigned: str = ""
+    """When the user set its side and view."""
+    as_listed: "Image | None" = None
+    """The image before the user corrected it."""
     doubt: str = ""
     """Conflicting evidence about side or view, for the user to check."""
     damage: str = ""
     """Why the file cannot be read, where that is known without decoding it."""
+
+    def __hash__(self) -> int:
+        return hash((self.path, self.laterality, self.view))
 
     @property
     def label(self) -> str:
@@ -97,7 +111,28 @@ class Image:
         before = "".join(name for name in self.modifiers if name in ("M", "S"))
         after = "".join(name for name in self.modifiers if name not in ("M", "S"))
         label = f"{self.laterality or '?'}{before}{self.view or '?'}{after}"
-        return label if self.kind is Kind.STANDARD else f"{label} ({self.kind})"
+        notes = ", ".join(
+            filter(None, ["" if self.kind is Kind.STANDARD else self.kind, self.part])
+        )
+        return f"{label} ({notes})" if notes else label
+
+    @property
+    def key(self) -> str:
+        """Unique in its exam."""
+        return self.fingerprint + self.twin
+
+    @property
+    def is_diagnostic(self) -> bool:
+        """Whether a reader is expected to look at it here."""
+        return self.kind not in (Kind.FOR_PROCESSING, Kind.TOMOSYNTHESIS)
+
+    @property
+    def needs_assignment(self) -> bool:
+        return self.is_diagnostic and not (self.laterality and self.view)
+
+    def repeats(self, other: "Image") -> bool:
+        """Synthetic views and the parts of a large breast look like repeats and are not."""
+        return self is not other and self.label == other.label and not self.part
 
     @property
     def possible_slot(self) -> Slot | None:
@@ -128,6 +163,12 @@ class Exam:
     """What the files declare the exam to be, wherever they lie."""
     patient_name: str = ""
     date: str = ""
+    born: str = ""
+    person: str = ""
+    """Equal for the exams of one patient; empty where that cannot be told."""
+    manifest: Path | None = None
+    by_name: bool = False
+    """True for pictures that only their file names hold together."""
 
     @property
     def title(self) -> str:
@@ -137,11 +178,13 @@ class Exam:
 
     @cached_property
     def slots(self) -> dict[Slot, Image]:
-        """The image in each filled slot: acquired rather than synthetic, then the latest."""
+        """The image in each filled slot: the user's choice, a whole acquired view, the latest."""
         ranked = sorted(
             self.images,
             key=lambda image: (
+                image.assigned,
                 not image.second_choice,
+                not image.part,
                 image.kind is Kind.STANDARD,
                 image.acquired,
                 image.path,
@@ -161,12 +204,22 @@ class Exam:
         return self.images[0].path.parent
 
     @property
+    def sources(self) -> tuple[Path, ...]:
+        """The paths that open this exam again."""
+        return (self.manifest,) if self.manifest else tuple(image.path for image in self.images)
+
+    @property
     def sides(self) -> set[Side]:
         return {image.laterality for image in self.images if image.laterality}
 
     @cached_property
     def fingerprints(self) -> frozenset[str]:
         return frozenset(image.fingerprint for image in self.images if image.fingerprint)
+
+    def is_same(self, other: "Exam") -> bool:
+        """Names such as "exam 1" recur between patients, so two must also share an image."""
+        shared = self.fingerprints & other.fingerprints or self.sources == other.sources
+        return self.identity == other.identity and bool(shared)
 
     def slot_of(self, image: Image) -> Slot | None:
         return next((slot for slot, filled in self.slots.items() if filled == image), None)

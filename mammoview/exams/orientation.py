@@ -1,6 +1,6 @@
 """Which way an image must be turned to hang correctly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from mammoview.exams.geometry import Turn
@@ -28,6 +28,14 @@ def orient(image: Image, wall: Edge | None) -> Orientation:
 
     `wall` is where the stored pixels show the chest wall. A usable header wins over it.
     """
+    if image.laterality is None:
+        return Orientation(Turn(), Basis.UNKNOWN)
+    found = _orient(image, wall)
+    turn = replace(found.turn, flip_y=found.turn.flip_y != image.upside_down)
+    return Orientation(turn, found.basis)
+
+
+def _orient(image: Image, wall: Edge | None) -> Orientation:
     by_header = _turn_by_header(image)
     by_pixels = None if wall is None else _turn_by_wall(wall, image.laterality)
     if by_header is None:

@@ -18,6 +18,7 @@ from mammoview.exams.decoding import (
     check_size,
     reporting_damage,
     sampled_fingerprint,
+    stamp_of,
 )
 from mammoview.exams.grey import GreyScale, full_range
 from mammoview.exams.model import Image
@@ -35,7 +36,7 @@ def read_header(path: Path) -> Image:
             # PNG would be decoded to look for EXIF, and is never turned by it.
             turned = picture.format == "JPEG" and picture.getexif().get(Base.Orientation, 1) > 4
             shape = picture.size if turned else picture.size[::-1]
-        return Image(path, shape=shape, fingerprint=sampled_fingerprint(path))
+        return Image(path, shape=shape, fingerprint=sampled_fingerprint(path), stamp=stamp_of(path))
 
 
 def decode(data: bytes) -> tuple[Words, GreyScale]:
@@ -52,8 +53,8 @@ def decode(data: bytes) -> tuple[Words, GreyScale]:
             PIL.ImageOps.exif_transpose(picture, in_place=True)
             is_grey = picture.mode.startswith(("L", "I", "F"))
             pixels = np.asarray(picture if is_grey else picture.convert("L"))
-    stored, _ = as_words(pixels)
-    return stored, GreyScale((full_range(0, float(stored.max())),), negative=negative)
+    stored, _, highest = as_words(pixels)
+    return stored, GreyScale((full_range(0, highest),), negative=negative, highest=highest)
 
 
 def _open(source: Path | io.BytesIO) -> PIL.Image.Image:

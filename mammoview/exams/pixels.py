@@ -1,16 +1,17 @@
 """The one pixel path: from a file to upright, correctly signed pixels."""
 
-import hashlib
 from dataclasses import dataclass, replace
 
 import numpy as np
+import xxhash
 
 from mammoview.arrays import Bytes, Doubles, Floats, Words
 from mammoview.errors import ImageError, explain
 from mammoview.exams import dicom_pixels, pictures
+from mammoview.exams.decoding import stamp_of
 from mammoview.exams.geometry import resize, scaling
 from mammoview.exams.grey import GreyScale, look_up
-from mammoview.exams.model import SPACING_RANGE_MM, Image, Spacing, SpacingSource
+from mammoview.exams.model import SPACING_RANGE_MM, Image, Kind, Spacing, SpacingSource
 from mammoview.exams.orientation import Orientation, orient
 from mammoview.exams.outline import THUMBNAIL_PX, breast_mask, chest_wall
 
@@ -23,7 +24,7 @@ class UprightImage:
 
     source: Image
     digest: str
-    """SHA-256 of the bytes that were decoded."""
+    """A hash of the bytes that were decoded."""
     stored: Words
     grey: GreyScale
     spacing: Spacing
@@ -55,9 +56,7 @@ class UprightImage:
 def load_image(image: Image) -> UprightImage:
     """Decode and orient an image. Safe on any thread."""
     try:
-        if image.damage:
-            raise ImageError(image.damage)
-        data = image.path.read_bytes()
+        data = read_file(image)
         stored, grey = (dicom_pixels if image.is_dicom else pictures).decode(data)
     except (ImageError, OSError) as error:
         raise ImageError(f"{image.label} ({image.path.name}): {explain(error)}") from error
@@ -69,7 +68,7 @@ def load_image(image: Image) -> UprightImage:
     spacing = _upright_spacing(image.spacing, turn.transpose, rows=len(upright))
     return UprightImage(
         source=image,
-        digest=hashlib.sha256(data).hexdigest(),
+        digest=xxhash.xxh3_128_hexdigest(data),
         stored=upright,
         grey=grey,
         spacing=spacing,
@@ -79,10 +78,20 @@ def load_image(image: Image) -> UprightImage:
     )
 
 
+def read_file(image: Image) -> bytes:
+    if image.damage:
+        raise ImageError(image.damage)
+    if image.kind is Kind.TOMOSYNTHESIS:
+        raise ImageError("MammoView does not show or score tomosynthesis.")
+    # Another patient's image may have taken the file's place.
+    if image.stamp not in (None, stamp_of(image.path)):
+        raise ImageError("The file has changed since it was listed. Open it again.")
+    return image.path.read_bytes()
+
+
 def file_digest(image: Image) -> str:
     """`UprightImage.digest` without decoding."""
-    with image.path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return xxhash.xxh3_128_hexdigest(read_file(image))
 
 
 def _upright_spacing(spacing: Spacing | None, transposed: bool, rows: int) -> Spacing:

@@ -35,6 +35,7 @@ _MODIFIERS = {
     "IMF": ("442593008", "R-40ABE"),
     "AX": ("442580003", "R-40AB2"),
 }
+VIEWS, MODIFIERS = tuple(_VIEWS), tuple(_MODIFIERS)
 VIEW_BY_CODE = {code: view for view, codes in _VIEWS.items() for code in codes}
 MODIFIER_BY_CODE = {code: name for name, codes in _MODIFIERS.items() for code in codes}
 

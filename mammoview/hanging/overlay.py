@@ -1,11 +1,10 @@
-"""A map laid over a viewport's pixels."""
+"""A map laid over an image."""
 
 import numpy as np
 
 from mammoview.arrays import Bytes
 from mammoview.exams.geometry import inverse, warp
 from mammoview.exams.pixels import UprightImage
-from mammoview.hanging.sampling import Sample
 from mammoview.scoring.result import Heatmap
 
 CLEAR_BELOW = 0.25
@@ -13,26 +12,15 @@ CLEAR_BELOW = 0.25
 _SOLID_ABOVE = 0.6
 
 
-def overlay_levels(
-    heatmap: Heatmap, full_scale: float, image: UprightImage, sample: Sample
-) -> Bytes:
-    """The map for each pixel of the sample, with 255 at the bundle's fixed `full_scale`.
+def overlay_levels(heatmap: Heatmap, full_scale: float, image: UprightImage) -> Bytes:
+    """The map on the cells of `image.breast`, with 255 at the bundle's fixed `full_scale`.
 
     Air, which the networks never see, is 0.
     """
-    height, width = sample.stored.shape
-    to_sample = sample.upright_to_sample @ image.file_to_upright @ heatmap.to_file
-    values = warp(heatmap.values * (255 / full_scale), to_sample, width, height, extend_edges=True)
-    to_sample = sample.upright_to_sample @ image.breast_to_upright
-    breast = warp(image.breast.astype(np.float32), to_sample, width, height, extend_edges=True)
-    return np.asarray(np.minimum(values, 255) * breast, dtype=np.uint8)
-
-
-def shows_on_breast(heatmap: Heatmap, full_scale: float, image: UprightImage) -> bool:
-    to_mask = inverse(image.breast_to_upright) @ image.file_to_upright @ heatmap.to_file
+    to_cells = inverse(image.breast_to_upright) @ image.file_to_upright @ heatmap.to_file
     rows, columns = image.breast.shape
-    values = warp(heatmap.values, to_mask, columns, rows, extend_edges=True) * image.breast
-    return bool(values.max() > CLEAR_BELOW * full_scale)
+    values = warp(heatmap.values * (255 / full_scale), to_cells, columns, rows, extend_edges=True)
+    return np.asarray(np.minimum(values, 255) * image.breast, dtype=np.uint8)
 
 
 def alpha_ramp() -> Bytes:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mammoview.arrays import Bytes, Doubles, Words
-from mammoview.exams.geometry import inverse, resize, scaling, shifting, transform_points, warp
-from mammoview.exams.grey import eight_bit, look_up
+from mammoview.arrays import Doubles, Words
+from mammoview.exams.geometry import scaling, shifting, transform_points, warp
 from mammoview.exams.pixels import UprightImage
-from mammoview.hanging.layout import Size, Tone
+from mammoview.hanging.layout import Size
 
-_SMALLEST_LEVEL_PX = 256
+_SMALLEST_LEVEL_PX = 16
+# Down to this scale, interpolation gives every stored pixel nearly the same weight.
+_PLAIN_SCALE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,6 @@ class Sample:
     stored: Words
     corner: tuple[int, int]
     """On the screen."""
-    upright_to_sample: Doubles
 
 
 class Pyramid:
@@ -31,38 +31,40 @@ class Pyramid:
         """Slow; build it on a worker thread."""
         self.image = image
         self._levels = [image.stored]
-        while min((last := self._levels[-1]).shape) >= 2 * _SMALLEST_LEVEL_PX:
-            rows, columns = (size // 2 for size in last.shape)
-            even = last[: 2 * rows, : 2 * columns]
-            self._levels.append(
-                np.asarray(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA))
-            )
-        self._table: tuple[Tone, Bytes] | None = None
+        while min(self._levels[-1].shape) >= 2 * _SMALLEST_LEVEL_PX:
+            self._levels.append(_halved(self._levels[-1]))
+
+    @property
+    def bytes(self) -> int:
+        return sum(level.nbytes for level in self._levels)
 
     def sample(self, upright_to_screen: Doubles, size: Size) -> Sample | None:
         """None where the image is out of view. Zooming out averages pixels and skips none."""
         to_screen = upright_to_screen @ self.image.pixels_to_upright
-        magnification = max(to_screen[0, 0], to_screen[1, 1])
-        level = int(np.clip(-np.log2(magnification), 0, len(self._levels) - 1))
-        pixels, to_screen = self._levels[level], to_screen @ scaling(2**level, 2**level)
-
-        corners = np.array([(0, 0), pixels.shape[::-1]])
-        shown = np.clip(np.rint(transform_points(to_screen, corners)), 0, size).astype(int)
+        corners = transform_points(to_screen, np.array([(0, 0), self.image.stored.shape[::-1]]))
+        shown = np.clip(np.rint(corners), 0, size).astype(int)
         (left, top), (width, height) = shown[0].tolist(), (shown[1] - shown[0]).tolist()
         if not (width and height):
             return None
-        if min(to_screen[0, 0], to_screen[1, 1]) >= 1:
-            values = warp(
-                pixels, shifting(-left, -top) @ to_screen, width, height, extend_edges=True
-            )
-        else:
-            source = np.rint(transform_points(inverse(to_screen), shown)).astype(int)
-            (x0, y0), (x1, y1) = np.clip(source, corners[0], corners[1] - [(1, 1), (0, 0)])
-            values = resize(pixels[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)], width, height)
-        return Sample(values, (left, top), shifting(-left, -top) @ upright_to_screen)
+        finer, coarser = sorted(np.diag(to_screen)[:2])
+        level = int(np.clip(-np.log2(coarser) + 1e-9, 0, len(self._levels) - 1))
+        to_sample = shifting(-left, -top) @ to_screen @ scaling(2**level, 2**level)
+        # Interpolating on a finer grid and halving is much quicker than OpenCV's averaging.
+        halvings = int(np.clip(np.ceil(np.log2(_PLAIN_SCALE / (finer * 2**level))), 0, 2))
+        over = 2**halvings
+        values = warp(
+            self._levels[level],
+            scaling(over, over) @ to_sample,
+            over * width,
+            over * height,
+            extend_edges=True,
+        )
+        for _ in range(halvings):
+            values = _halved(values)
+        return Sample(values, (left, top))
 
-    def shown(self, sample: Sample, tone: Tone) -> Bytes:
-        if self._table is None or self._table[0] != tone:
-            table = self.image.grey.table(tone.preset, tone.brightness, tone.contrast, tone.invert)
-            self._table = tone, eight_bit(table)
-        return look_up(self._table[1], sample.stored)
+
+def _halved(pixels: Words) -> Words:
+    rows, columns = (size // 2 for size in pixels.shape)
+    even = pixels[: 2 * rows, : 2 * columns]
+    return np.asarray(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA))

@@ -40,15 +40,14 @@ class BatchSummary:
 
 def score_each(exams: Iterable[Exam], service: ScoringService, job: Job) -> Iterator[ScoredExam]:
     """An exam that fails gives its reason, and the rest go on."""
-    for listed in exams:
+    for exam in exams:
         job.check()
         try:
-            exam = service.as_remembered(listed)
             scored = ScoredExam(exam, service.score_files(exam, job.part()))
         except BundleError:
             raise  # no exam can succeed
         except Exception as error:
-            scored = ScoredExam(listed, None, describe_failure(error))
+            scored = ScoredExam(exam, None, describe_failure(error))
         yield scored
 
 
@@ -59,7 +58,7 @@ def run_batch(request: BatchRequest, service: ScoringService, job: Job) -> Batch
         check_writable(request.maps / "maps.npz")
     index = index_paths(request.paths, job.counter("Finding exams"))
     _check_has_work(index, request.out, request.paths)
-    exams = [exam.with_spacing(request.spacing_mm) for exam in index.exams]
+    exams = service.as_remembered([exam.with_spacing(request.spacing_mm) for exam in index.exams])
     unreadable = [unreadable_file_row(file) for file in index.skipped if file.failed]
     rows, names, pace = [], FileNames(), _Pace()
     failed = len(unreadable)

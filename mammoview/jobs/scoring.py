@@ -1,22 +1,22 @@
 """Scoring exams once: from the store where possible, otherwise with the networks."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from mammoview.errors import StoreError
+from mammoview.errors import ImageError, StoreError
 from mammoview.exams.loading import LoadedExam, load_exam
 from mammoview.exams.model import Exam, Slot
 from mammoview.exams.orientation import Basis
 from mammoview.exams.pixels import file_digest
 from mammoview.jobs.job import Job, Progress
 from mammoview.scoring.models import Models
-from mammoview.scoring.result import Links, Result, result_key
+from mammoview.scoring.result import Links, Result, listing_key, result_key
+from mammoview.store.corrections import stored_corrections
 from mammoview.store.database import Database
-from mammoview.store.results import save_result, stored_result
-from mammoview.store.spacings import with_stored_spacing
+from mammoview.store.results import listed_scores, save_listed_score, save_result, stored_result
 
 if TYPE_CHECKING:
     from mammoview.scoring.scorer import Scorer
@@ -38,25 +38,32 @@ class ScoringService:
         """None until the networks have been needed."""
         return str(self._scorer.device) if self._scorer else None
 
-    def as_remembered(self, exam: Exam) -> Exam:
-        """The exam with what the user has set for it."""
-        return with_stored_spacing(self._database, exam) if self._database else exam
+    def as_remembered(self, exams: Sequence[Exam]) -> tuple[Exam, ...]:
+        """The exams with what the user has set for their images."""
+        return stored_corrections(self._database).apply(exams) if self._database else tuple(exams)
+
+    def listed_scores(self, exams: Sequence[Exam]) -> list[float | None]:
+        """Each exam's stored score, if its files have not been touched since. No file is read."""
+        if self._database is None:
+            return [None] * len(exams)
+        return listed_scores(self._database, [listing_key(exam, self.models) for exam in exams])
 
     def stored(self, loaded: LoadedExam) -> Result | None:
         return None if loaded.errors else self._look_up(loaded.exam, _digests(loaded))
 
     def score_files(self, exam: Exam, job: Job) -> Result:
         """Score an exam that is not decoded yet; a stored result saves decoding it."""
-        with suppress(OSError):  # decoding says what is wrong with the file
-            if not any(image.damage for image in exam.slots.values()):
-                digests = {slot: file_digest(image) for slot, image in exam.slots.items()}
-                if result := self._look_up(exam, digests):
-                    return result
+        with suppress(OSError, ImageError):  # decoding says what is wrong with the file
+            digests = {slot: file_digest(image) for slot, image in exam.slots.items()}
+            if result := self._look_up(exam, digests):
+                return result
         return self.score(load_exam(exam), job)
 
     def score(self, loaded: LoadedExam, job: Job) -> Result:
         images = loaded.all_images()
         with self._networks(job) as scorer:
+            if stored := self.stored(loaded):  # by whoever had the turn before
+                return stored
             outcome = scorer.run(images, job.counter("Scoring"))
         warnings = [
             f"{slot}: {image.orientation.basis.value}."
@@ -82,6 +89,7 @@ class ScoringService:
                 save_result(self._database, result)
             except StoreError as error:
                 return replace(result, warnings=(*result.warnings, f"Not stored. {error}"))
+            self._list(loaded.exam, result)
         return result
 
     def links(self, loaded: LoadedExam, job: Job) -> Links | None:
@@ -90,7 +98,15 @@ class ScoringService:
 
     def _look_up(self, exam: Exam, digests: Mapping[Slot, str]) -> Result | None:
         key = result_key(exam, digests, self.models)
-        return stored_result(self._database, key) if self._database else None
+        result = stored_result(self._database, key) if self._database else None
+        if result:
+            self._list(exam, result)
+        return result
+
+    def _list(self, exam: Exam, result: Result) -> None:
+        assert self._database
+        with suppress(StoreError):  # the worklist only goes without this score
+            save_listed_score(self._database, listing_key(exam, self.models), result.scores.score)
 
     @contextmanager
     def _networks(self, job: Job) -> Iterator["Scorer"]:

@@ -2,18 +2,13 @@
 
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from mammoview.exams.model import Slot
+from mammoview.settings_files import Strict
 
 Role = Literal["transformer", "multipatch"]
 """Any multi-view network can take the first role, and any patch-based one the second."""
-
-
-class Strict(BaseModel):
-    """Immutable, and a misspelt field is an error."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class TransformerArchitecture(Strict):

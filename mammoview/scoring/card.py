@@ -11,18 +11,12 @@ from pydantic import Field, ValidationError, model_validator
 
 from mammoview.errors import BundleError, explain
 from mammoview.files import replacing
-from mammoview.scoring.architecture import Architecture, Role, Strict
+from mammoview.scoring.architecture import Architecture, Role
+from mammoview.settings_files import Strict, list_problems
 from mammoview.stats.logistic import probability
 
 CARD_NAME = "card.json"
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
-
-
-def list_problems(error: ValidationError) -> str:
-    return "; ".join(
-        f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".lstrip(": ")
-        for problem in error.errors()[:3]
-    )
 
 
 class Preprocessing(Strict):

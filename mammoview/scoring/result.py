@@ -102,12 +102,23 @@ class Result:
 
 
 def result_key(exam: Exam, digests: Mapping[Slot, str], models: Models) -> str:
-    """A hash of all that decides a result. Orientation follows from a file's bytes and its slot."""
+    """A hash of all that decides a result, with a digest of each slot's file."""
     images = [
-        (slot, digests[slot], image.spacing and (image.spacing.row_mm, image.spacing.column_mm))
+        (
+            slot,
+            digests[slot],
+            image.spacing and (image.spacing.row_mm, image.spacing.column_mm),
+            image.upside_down,
+        )
         for slot, image in exam.slots.items()
     ]
     return hashlib.sha256(json.dumps([PIPELINE_VERSION, images, models.ids]).encode()).hexdigest()
+
+
+def listing_key(exam: Exam, models: Models) -> str:
+    """Like `result_key`, from what listing the files has shown, so it costs no reading."""
+    listed = {slot: f"{exam.identity} {each.key} {each.stamp}" for slot, each in exam.slots.items()}
+    return result_key(exam, listed, models)
 
 
 def pack_maps(maps: Maps) -> bytes:

@@ -49,7 +49,8 @@ def describe_models(models: Models) -> str:
 
 def _describe_card(card: Card) -> list[str]:
     training, settings = card.training, card.preprocessing
-    size = f"{settings.pixel_size_um:g} µm pixels" if settings.pixel_size_um else "224 x 224 pixels"
+    square = f"{settings.square_px} x {settings.square_px} pixels"
+    size = f"{settings.pixel_size_um:g} µm pixels" if settings.pixel_size_um else square
     lines = [
         f"{card.architecture.title} {card.id}",
         f"{card.architecture.backbone} on {size}",

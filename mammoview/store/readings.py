@@ -1,45 +1,83 @@
 """Readers' decisions. A correction is a new revision."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from datetime import datetime
 
 import sqlalchemy as sa
-from pydantic import TypeAdapter
 from sqlalchemy.orm import Session
 
 from mammoview.errors import MammoViewError
 from mammoview.exams.model import Exam
-from mammoview.store.database import Database, timestamp
-from mammoview.store.records import AiShown, Decision, Reading
+from mammoview.store.database import Database, among, timestamp
+from mammoview.store.drafts import drop_draft
+from mammoview.store.records import AiShown, Decision, Draft, Reading, reader_key, restored
 from mammoview.store.schema import ExamRow, ImageRow, ReadingRow
 
-_AI_SHOWN = TypeAdapter(tuple[AiShown, ...])
+_DECISION_COLUMNS = (
+    "birads_right",
+    "birads_left",
+    "density",
+    "recall",
+    "score",
+    "comment",
+    "marks",
+)
 
 
-def is_same_reader(one: str, other: str) -> bool:
-    return one.casefold().split() == other.casefold().split()
-
-
-def readings_of(database: Database, exam: Exam, reader: str) -> list[Reading]:
-    """The reader's revisions, oldest first."""
+def readings_of(database: Database, exam: Exam, reader: str | None) -> list[Reading]:
+    """The reader's revisions or, for None, everyone's; oldest first."""
     with database.transaction() as session:
         return [_reading(row) for row in _rows(session, exam, reader)]
 
 
-def save_reading(
-    database: Database,
-    exam: Exam,
-    reader: str,
-    decision: Decision,
-    seconds: float,
-    ai_shown: Sequence[AiShown],
-) -> Reading:
+def are_read(database: Database, exams: Sequence[Exam], reader: str) -> list[bool]:
+    """For each exam, whether the reader has saved a decision."""
+    query = (
+        sa.select(ReadingRow.reader, ExamRow.identity, ImageRow.fingerprint)
+        .select_from(ReadingRow)
+        .join(ExamRow)
+        .join(ImageRow)
+        .where(among(ExamRow.identity, [exam.identity for exam in exams]))
+    )
+    key = reader_key(reader)
+    with database.transaction() as session:
+        rows = session.execute(query)
+        read = {(identity, image) for name, identity, image in rows if reader_key(name) == key}
+    return [any((exam.identity, each) in read for each in exam.fingerprints) for exam in exams]
+
+
+def all_readings(database: Database) -> list[tuple[str, str, Reading, bool]]:
+    """Oldest first: the exam's id, the patient's, the reading, and whether it is the latest."""
+    query = (
+        sa.select(ReadingRow, ExamRow)
+        .join(ExamRow)
+        .options(sa.orm.selectinload(ExamRow.images))
+        .order_by(ReadingRow.id.desc())
+    )
+    found, later = [], set[tuple[str, str, str]]()
+    with database.transaction() as session:
+        for row, exam in session.execute(query):
+            keys = {
+                (reader_key(row.reader), exam.identity, each.fingerprint) for each in exam.images
+            }
+            found.append((exam.exam_id, exam.patient_id, _reading(row), keys.isdisjoint(later)))
+            later |= keys
+    return found[::-1]
+
+
+def check_can_save(exam: Exam, reader: str, decision: Decision) -> None:
     if not reader.strip():
         raise MammoViewError("Enter the reader's name.")
     if not exam.fingerprints:
         raise MammoViewError("None of this exam's images can be read, so it cannot be decided.")
     decision.check_complete(exam)
+
+
+def save_reading(database: Database, exam: Exam, reader: str, draft: Draft) -> Reading:
+    """The reader's stored draft goes in the same transaction."""
+    check_can_save(exam, reader, draft.decision)
+    decision = asdict(draft.decision.relabelled(exam))
     with database.transaction(writing=True) as session:
         exam_row = _exam_row(exam)
         session.add(exam_row)
@@ -48,24 +86,27 @@ def save_reading(
             exam=exam_row.id,
             reader=" ".join(reader.split()),
             revision=1 + max((each.revision for each in _rows(session, exam, reader)), default=0),
-            seconds=seconds,
-            ai_shown=[asdict(shown) for shown in ai_shown],
+            seconds=draft.seconds,
+            ai_shown=[asdict(shown) for shown in draft.ai_shown],
+            unseen=[image.label for image in draft.unseen(exam)],
             saved_at=timestamp(),
-            **asdict(decision),
+            **{name: decision[name] for name in _DECISION_COLUMNS},
         )
         session.add(row)
+        drop_draft(session, exam, reader)
         return _reading(row)
 
 
-def _rows(session: Session, exam: Exam, reader: str) -> list[ReadingRow]:
-    # Names such as "exam 1" recur between patients, so a stored exam must also share an image.
+def _rows(session: Session, exam: Exam, reader: str | None) -> list[ReadingRow]:
+    # As in `Exam.is_same`.
     same_exam = (
         sa.select(ExamRow.id)
         .join(ImageRow)
         .where(ExamRow.identity == exam.identity, ImageRow.fingerprint.in_(exam.fingerprints))
     )
     query = sa.select(ReadingRow).where(ReadingRow.exam.in_(same_exam)).order_by(ReadingRow.id)
-    return [row for row in session.scalars(query) if is_same_reader(row.reader, reader)]
+    rows = session.scalars(query)
+    return [row for row in rows if reader is None or reader_key(row.reader) == reader_key(reader)]
 
 
 def _exam_row(exam: Exam) -> ExamRow:
@@ -91,8 +132,9 @@ def _reading(row: ReadingRow) -> Reading:
     return Reading(
         reader=row.reader,
         revision=row.revision,
-        decision=Decision(**{field.name: getattr(row, field.name) for field in fields(Decision)}),
+        decision=restored(Decision, {name: getattr(row, name) for name in _DECISION_COLUMNS}),
         seconds=row.seconds,
-        ai_shown=_AI_SHOWN.validate_python(row.ai_shown),
+        ai_shown=tuple(restored(AiShown, each) for each in row.ai_shown),
+        unseen=tuple(row.unseen),
         saved_at=datetime.fromisoformat(row.saved_at),
     )

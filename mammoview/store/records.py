@@ -1,10 +1,15 @@
 """What is stored about a reading, as plain values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache
+from typing import Any, TypeVar, cast
+
+from pydantic import TypeAdapter
 
 from mammoview.errors import MammoViewError
-from mammoview.exams.model import Exam, Side
+from mammoview.exams.marks import Mark
+from mammoview.exams.model import Exam, Image, Side
 from mammoview.scoring.result import Scores
 
 BIRADS = {
@@ -19,6 +24,28 @@ BIRADS = {
     "5": "Highly suggestive",
     "6": "Known cancer",
 }
+DENSITIES = {
+    "A": "Almost entirely fatty",
+    "B": "Scattered",
+    "C": "Heterogeneously dense",
+    "D": "Extremely dense",
+}
+T = TypeVar("T")
+
+
+def reader_key(name: str) -> str:
+    """Equal for two spellings of one reader's name."""
+    return " ".join(name.casefold().split())
+
+
+def restored(kind: type[T], stored: object) -> T:
+    """A record from the JSON that `asdict` gave."""
+    return cast(T, _adapter(cast(Any, kind)).validate_python(stored))
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
 
 
 @dataclass(frozen=True)
@@ -30,6 +57,21 @@ class Decision:
     recall: bool | None = None
     score: int | None = None
     comment: str = ""
+    density: str | None = None
+    marks: tuple[Mark, ...] = ()
+    answers: tuple[tuple[str, str], ...] = ()
+    """To a reader study's extra questions."""
+
+    def relabelled(self, exam: Exam) -> "Decision":
+        """An image may have been reassigned since it was marked."""
+        images = {image.key: image for image in exam.images}
+        marks = (
+            replace(mark, label=image.label, side=image.laterality)
+            if (image := images.get(mark.image))
+            else mark
+            for mark in self.marks
+        )
+        return replace(self, marks=tuple(marks))
 
     def check_complete(self, exam: Exam) -> None:
         for side, category in ((Side.RIGHT, self.birads_right), (Side.LEFT, self.birads_left)):
@@ -41,6 +83,12 @@ class Decision:
             raise MammoViewError("Choose whether to recall.")
         if self.score is None or not 0 <= self.score <= 100:
             raise MammoViewError("Give a score from 0 to 100.")
+        for number, mark in enumerate(self.marks, start=1):
+            is_scored = mark.score is not None and 0 <= mark.score <= 100
+            if mark.is_finding and not (mark.kind and is_scored):
+                raise MammoViewError(
+                    f"Give finding {number} on {mark.label} a type and a score from 0 to 100."
+                )
 
 
 @dataclass(frozen=True)
@@ -55,10 +103,26 @@ class AiShown:
 
 
 @dataclass(frozen=True)
+class Draft:
+    """A decision with the record of how it was reached."""
+
+    decision: Decision
+    seconds: float = 0.0
+    ai_shown: tuple[AiShown, ...] = ()
+    seen: tuple[str, ...] = ()
+    """The keys of the images that have been on screen."""
+
+    def unseen(self, exam: Exam) -> list[Image]:
+        return [each for each in exam.images if each.is_diagnostic and each.key not in self.seen]
+
+
+@dataclass(frozen=True)
 class Reading:
     reader: str
     revision: int
     decision: Decision
     seconds: float
     ai_shown: tuple[AiShown, ...]
+    unseen: tuple[str, ...]
+    """The labels of the diagnostic images that were never on screen."""
     saved_at: datetime

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import JSON, ForeignKey
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-REVISION = "0001"
+REVISION = "0002"
 
 
 class Base(DeclarativeBase):
@@ -18,7 +18,7 @@ class ExamRow(Base):
     __tablename__ = "exams"
 
     id: Mapped[int] = mapped_column(primary_key=True)
-    identity: Mapped[str]
+    identity: Mapped[str] = mapped_column(index=True)
     exam_id: Mapped[str]
     patient_id: Mapped[str]
     images: Mapped[list["ImageRow"]] = relationship()
@@ -51,6 +51,22 @@ class ReadingRow(Base):
     seconds: Mapped[float]
     ai_shown: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
     saved_at: Mapped[str]
+    density: Mapped[str | None]
+    marks: Mapped[list[dict[str, Any]]] = mapped_column(JSON, server_default="[]")
+    unseen: Mapped[list[str]] = mapped_column(JSON, server_default="[]")
+
+
+class DraftRow(Base):
+    """A reader's unsaved work on an exam."""
+
+    __tablename__ = "drafts"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    identity: Mapped[str] = mapped_column(index=True)
+    fingerprints: Mapped[list[str]] = mapped_column(JSON)
+    sources: Mapped[list[str]] = mapped_column(JSON)
+    reader: Mapped[str]
+    content: Mapped[dict[str, Any]] = mapped_column(JSON)
 
 
 class ResultRow(Base):
@@ -69,6 +85,24 @@ class ResultRow(Base):
     warnings: Mapped[list[str]] = mapped_column(JSON)
     saved_at: Mapped[str]
     maps: Mapped[bytes]
+
+
+class ListedScoreRow(Base):
+    """An exam's score under its `listing_key`, for the worklist."""
+
+    __tablename__ = "listed_scores"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    score: Mapped[float]
+
+
+class AssignmentRow(Base):
+    """A side and view that the user gave an image."""
+
+    __tablename__ = "assignments"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    content: Mapped[dict[str, Any]] = mapped_column(JSON)
 
 
 class SpacingRow(Base):

@@ -8,6 +8,7 @@ import torch
 
 from mammoview.arrays import Doubles
 from mammoview.networks.multipatch import MultiPatchDenseNet
+from mammoview.networks.patch_classifiers import BACKGROUND
 from mammoview.scoring.card import Card
 from mammoview.scoring.device import best_device
 from mammoview.scoring.preprocessing import standardise
@@ -16,7 +17,7 @@ from mammoview.training.cases import Case
 from mammoview.training.examples import prepare_examples
 from mammoview.training.multipatch import branch_inputs
 from mammoview.training.patch_places import background_centres
-from mammoview.training.patches import BACKGROUND, cut_patch
+from mammoview.training.patches import cut_patch
 
 _SIZES = ("small", "medium", "large")
 _SIZE_LIMITS_MM = (25.6, 51.2)

@@ -1,18 +1,17 @@
 """Recipes: TOML files that say how to train a bundle."""
 
 import math
-import tomllib
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from mammoview.errors import MammoViewError
 from mammoview.locations import RESOURCES
-from mammoview.scoring.architecture import MultiPatchArchitecture, Strict
-from mammoview.scoring.card import Blueprint, Source, list_problems
+from mammoview.scoring.architecture import MultiPatchArchitecture
+from mammoview.scoring.card import Blueprint, Source
+from mammoview.settings_files import Strict, read_toml, validated
 
-Settings = TypeVar("Settings", bound=Strict)
 _DEEPEST_EXTENSION = 10
 
 
@@ -94,21 +93,14 @@ def shipped(folder: str) -> dict[str, Path]:
 
 
 def read_recipe(name_or_path: str) -> Recipe:
-    return _validated(
+    return validated(
         Recipe, name_or_path, {"name": Path(name_or_path).stem} | _read("recipes", name_or_path)
     )
 
 
 def read_source(name_or_path: str) -> Source:
     """What the card will say about the training data."""
-    return _validated(Source, name_or_path, _read("data_sources", name_or_path))
-
-
-def _validated(model: type[Settings], name: str, content: dict[str, Any]) -> Settings:
-    try:
-        return model.model_validate(content)
-    except ValidationError as error:
-        raise MammoViewError(f"{name} is not valid ({list_problems(error)}).") from error
+    return validated(Source, name_or_path, _read("data_sources", name_or_path))
 
 
 def _read(folder: str, name: str, beside: Path = Path(), depth: int = 0) -> dict[str, Any]:
@@ -119,10 +111,7 @@ def _read(folder: str, name: str, beside: Path = Path(), depth: int = 0) -> dict
         raise MammoViewError(f"{name} is neither a file nor one of {', '.join(known)}.")
     if depth > _DEEPEST_EXTENSION:
         raise MammoViewError(f"{name} extends itself, or over {_DEEPEST_EXTENSION} other files.")
-    try:
-        content = tomllib.loads(path.read_text("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise MammoViewError(f"{path.name} is not UTF-8 TOML ({error}).") from error
+    content = read_toml(path)
     if "extends" not in content:
         return content
     merged = _read(folder, str(content.pop("extends")), path.parent, depth + 1)

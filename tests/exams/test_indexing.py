@@ -31,7 +31,9 @@ def test_every_file_is_accounted_for_once(tmp_path):
     index = open_exams(tmp_path, tmp_path / "exam", tmp_path / "exam" / "LCC.dcm")
     placed = [image.path for exam in index.exams for image in exam.images]
     assert sorted(placed + [file.path for file in index.skipped]) == files
-    assert [file.path.name for file in index.skipped if file.failed] == ["holiday.png"]
+    assert not any(file.failed for file in index.skipped)
+    unknown = [i.path.name for exam in index.exams for i in exam.images if i.needs_assignment]
+    assert unknown == ["holiday.png"]
 
 
 def test_a_file_without_preamble_or_extension(tmp_path):

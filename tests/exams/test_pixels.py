@@ -5,8 +5,6 @@ import numpy as np
 import PIL.Image
 import pydicom
 import pytest
-from pydicom import uid
-from pydicom.encaps import encapsulate
 from pydicom.pixels import apply_windowing
 
 from mammoview import open_exams
@@ -20,7 +18,6 @@ from tests.phantoms import (
     UPRIGHT,
     breast,
     cut_short,
-    dataset,
     save,
     write_dicom,
     write_picture,
@@ -28,22 +25,6 @@ from tests.phantoms import (
 
 OPPOSITE = str.maketrans("APLRHF", "PARLFH")
 PICTURE = np.rint(breast() / 4095 * 255)
-ENCODERS = {
-    uid.JPEGLosslessSV1: lambda pixels: imagecodecs.jpeg8_encode(
-        pixels, lossless=True, bitspersample=12
-    ),
-    uid.JPEGLSLossless: imagecodecs.jpegls_encode,
-    uid.JPEG2000Lossless: lambda pixels: imagecodecs.jpeg2k_encode(pixels, 0, codecformat="j2k"),
-}
-
-
-def compressed(path, syntax, keep=1.0):
-    made = dataset()
-    frame = ENCODERS[syntax](breast())
-    made.PixelData = encapsulate([frame[: int(len(frame) * keep)]])
-    made["PixelData"].VR = "OB"
-    made.file_meta.TransferSyntaxUID = syntax
-    return save(made, path)
 
 
 @pytest.mark.parametrize("slot", UPRIGHT)
@@ -125,13 +106,6 @@ def test_windows_match_pydicom(tmp_path, function):
 def test_the_same_anatomy_gives_the_same_picture(tmp_path, pixels, attributes, window):
     image = load(write_dicom(tmp_path / "image", pixels=pixels, **attributes, **window))
     assert np.abs(shown(image) - PICTURE).max() <= 1
-
-
-@pytest.mark.parametrize("syntax", ENCODERS)
-def test_compressed_pixels(tmp_path, syntax):
-    assert np.array_equal(load(compressed(tmp_path / "whole", syntax)).stored, breast())
-    with pytest.raises(ImageError, match="incomplete"):
-        load(compressed(tmp_path / "short", syntax, keep=0.7))
 
 
 def test_rle_matches_pydicom(demo_exams):

@@ -5,16 +5,20 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
+import sqlalchemy as sa
+from alembic import command, config
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from mammoview.errors import MammoViewError, StoreError
 from mammoview.scoring.result import Scores
+from mammoview.store import database as database_module
+from mammoview.store.corrections import save_spacing, stored_corrections
 from mammoview.store.database import Database
-from mammoview.store.readings import readings_of, save_reading
-from mammoview.store.records import AiShown, Decision
+from mammoview.store.drafts import drafts_of, save_draft
+from mammoview.store.readings import are_read, readings_of, save_reading
+from mammoview.store.records import AiShown, Decision, Draft
 from mammoview.store.schema import REVISION, Base
-from mammoview.store.spacings import save_spacing, with_stored_spacing
 from tests.helpers import only_exam
 from tests.phantoms import breast, write_exam, write_picture
 
@@ -31,6 +35,14 @@ def exam(tmp_path):
     return only_exam(write_exam(tmp_path / "exam"))
 
 
+def save(database, exam, **changes):
+    return save_reading(database, exam, "A", Draft(replace(DECISION, **changes)))
+
+
+def with_stored_spacing(database, exam):
+    return stored_corrections(database).apply([exam])[0]
+
+
 def execute(database, statement):
     with closing(sqlite3.connect(database.path)) as connection, connection:
         return connection.execute(statement).fetchall()
@@ -45,8 +57,8 @@ def test_the_migrations_give_the_schema(database):
 
 def test_a_correction_adds_a_revision(database, exam):
     seen = (AiShown("key", ("a", "b"), Scores(0.5, None, 0.5, 0.4, 0.3), ("scores", "gradcam")),)
-    first = save_reading(database, exam, "Reader A", DECISION, 12.5, seen)
-    second = save_reading(database, exam, "reader  a", replace(DECISION, score=90), 3, ())
+    first = save_reading(database, exam, "Reader A", Draft(DECISION, 12.5, seen))
+    second = save_reading(database, exam, "reader  a", Draft(replace(DECISION, score=90)))
     assert readings_of(Database(), exam, "READER A") == [first, second]
     assert (first.revision, first.decision, first.seconds, first.ai_shown) == (
         1,
@@ -61,7 +73,7 @@ def test_a_correction_adds_a_revision(database, exam):
 
 @pytest.mark.parametrize("statement", ["UPDATE readings SET score = 1", "DELETE FROM readings"])
 def test_the_database_itself_refuses_to_change_a_reading(database, exam, statement):
-    save_reading(database, exam, "A", DECISION, 1, ())
+    save(database, exam)
     with pytest.raises(sqlite3.IntegrityError, match="never changed"):
         execute(database, statement)
 
@@ -71,14 +83,14 @@ def test_the_database_itself_refuses_to_change_a_reading(database, exam, stateme
 )
 def test_an_incomplete_decision_is_refused(database, exam, change):
     with pytest.raises(MammoViewError):
-        save_reading(database, exam, "A", replace(DECISION, **change), 1, ())
+        save(database, exam, **change)
     assert readings_of(database, exam, "A") == []
 
 
 def test_readings_follow_the_images_not_the_folder(database, tmp_path):
     folder = tmp_path / "export"
     write_picture(folder / "L_CC.png", breast(seed=1))
-    save_reading(database, only_exam(folder), "A", replace(DECISION, birads_right=None), 1, ())
+    save(database, only_exam(folder), birads_right=None)
     moved = shutil.move(folder, tmp_path / "renamed")
     write_picture(moved / "L_MLO.png", breast(seed=2))
     write_picture(folder / "L_CC.png", breast(seed=3))
@@ -88,7 +100,7 @@ def test_readings_follow_the_images_not_the_folder(database, tmp_path):
 
 def test_concurrent_writers_lose_nothing(exam):
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda db: save_reading(db, exam, "A", DECISION, 1, ()), [Database()] * 12))
+        list(pool.map(lambda db: save(db, exam), [Database()] * 12))
     assert [each.revision for each in readings_of(Database(), exam, "A")] == list(range(1, 13))
 
 
@@ -119,3 +131,41 @@ def test_a_spacing_is_remembered_only_for_images_that_state_none(database, exam,
     assert with_stored_spacing(database, exam) == exam
     save_spacing(database, picture, None)
     assert with_stored_spacing(database, picture) == picture
+
+
+def test_a_draft_belongs_to_its_reader_and_exam_and_goes_with_the_save(database, exam, tmp_path):
+    other, draft = only_exam(write_exam(tmp_path / "other")), Draft(DECISION, 3.0, seen=("a",))
+    save_draft(database, exam, "a", draft)
+    assert drafts_of(database, [exam, other], "A") == [draft, None]
+    assert drafts_of(database, [exam], "B") == [None]
+    save(database, exam)
+    assert drafts_of(database, [exam], "A") == [None]
+    assert are_read(database, [other, exam], "a") == [False, True]
+    assert are_read(database, [exam], "B") == [False]
+
+
+def test_an_older_database_is_backed_up_and_opens_whole(exam, tmp_path):
+    path, settings = tmp_path / "old.sqlite", config.Config()
+    settings.set_main_option("script_location", str(database_module._MIGRATIONS))
+    with sa.create_engine(f"sqlite:///{path}", poolclass=sa.NullPool).begin() as connection:
+        settings.attributes["connection"] = connection
+        command.upgrade(settings, "0001")
+        for statement in (
+            f"exams VALUES (1, '{exam.identity}', 'e', 'p')",
+            f"images VALUES (1, 1, '{exam.images[0].fingerprint}', 'LCC', 'path')",
+            "readings VALUES (1, 1, 'A', 1, '1', '5', 1, 90, '', 2, '[]', '2026-01-01T00:00Z')",
+        ):
+            connection.exec_driver_sql(f"INSERT INTO {statement}")
+    (reading,) = readings_of(Database(path), exam, "A")
+    assert reading.decision == Decision("1", "5", True, 90)
+    (backup,) = (tmp_path / "backups").iterdir()
+    with closing(sqlite3.connect(backup)) as copy:
+        assert copy.execute("SELECT * FROM alembic_version, readings").fetchone()[:2] == ("0001", 1)
+
+
+def test_a_backup_on_request(database, exam, tmp_path):
+    saved = save(database, exam)
+    database.back_up(tmp_path / "copy.sqlite")
+    assert readings_of(Database(tmp_path / "copy.sqlite"), exam, "A") == [saved]
+    with pytest.raises(StoreError, match="itself"):
+        database.back_up(database.path)
