@@ -2,12 +2,11 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QProgressBar, QSlider, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QProgressBar, QSlider, QVBoxLayout, QWidget
 
-from mammoview.gui.review import Review
+from mammoview.gui.viewing import Viewing
 from mammoview.gui.widgets import label
 from mammoview.hanging.overlay import CLEAR_BELOW
-from mammoview.scoring.wording import summarise
 
 _NO_SCORE = "\N{EN DASH}"
 
@@ -15,14 +14,15 @@ _NO_SCORE = "\N{EN DASH}"
 class Legend(QWidget):
     """The colours as they look over mid-grey tissue."""
 
-    def __init__(self, review: Review) -> None:
+    def __init__(self, viewing: Viewing) -> None:
         super().__init__()
-        self._review = review
+        self._viewing = viewing
         self.setFixedHeight(12 + self.fontMetrics().height())
 
     def paintEvent(self, _: QPaintEvent) -> None:
-        overlay = self._review.overlay
-        style = self._review.styles[overlay.kind]
+        overlay = self._viewing.overlay
+        if (style := self._viewing.styles.get(overlay.kind)) is None:
+            return
         scale, colours = style.full_scale, style.colours
         bar = self.rect().adjusted(0, 0, 0, -self.fontMetrics().height() - 2)
         with QPainter(self) as painter:
@@ -38,23 +38,26 @@ class Legend(QWidget):
 
 
 class AiPanel(QWidget):
-    def __init__(self, review: Review) -> None:
+    def __init__(self, viewing: Viewing) -> None:
         super().__init__()
-        self._review = review
+        self._viewing = viewing
         self.scores = {name: label(style="score") for name in ("right", "score", "left")}
         self.status = label(wrap=True)
         self.warnings = label(style="warning", wrap=True)
         self.about = label(style="quiet", wrap=True)
         self.opacity = QSlider(Qt.Orientation.Horizontal)
         self.opacity.setRange(10, 100)
+        self.opacity.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.opacity.setAccessibleName("Overlay opacity")
-        self.opacity.setValue(round(100 * review.overlay.opacity))
-        self.opacity.valueChanged.connect(lambda percent: review.set_overlay(opacity=percent / 100))
+        self.opacity.setValue(round(100 * viewing.overlay.opacity))
+        self.opacity.valueChanged.connect(
+            lambda percent: viewing.set_overlay(opacity=percent / 100)
+        )
         self._progress = QProgressBar(textVisible=False)
         sizing = self._progress.sizePolicy()
         sizing.setRetainSizeWhenHidden(True)
         self._progress.setSizePolicy(sizing)
-        self._legend, self._meaning = Legend(review), label(style="quiet", wrap=True)
+        self._legend, self._meaning = Legend(viewing), label(style="quiet", wrap=True)
 
         scores = QGridLayout()
         scores.setVerticalSpacing(0)
@@ -63,37 +66,35 @@ class AiPanel(QWidget):
                 [*self.scores.values()][column], 0, column, Qt.AlignmentFlag.AlignCenter
             )
             scores.addWidget(label(title, "quiet"), 1, column, Qt.AlignmentFlag.AlignCenter)
-        opacity = QHBoxLayout()
-        opacity.addWidget(label("Opacity"))
-        opacity.addWidget(self.opacity)
+        self._map = QWidget()
+        about_map = QGridLayout(self._map)
+        about_map.setContentsMargins(0, 4, 0, 0)
+        about_map.setVerticalSpacing(4)
+        about_map.addWidget(self._legend, 0, 0, 1, 2)
+        about_map.addWidget(self._meaning, 1, 0, 1, 2)
+        about_map.addWidget(label("Opacity"), 2, 0)
+        about_map.addWidget(self.opacity, 2, 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
         layout.addWidget(label("AI suspicion, 0 to 100", "heading"))
         layout.addLayout(scores)
-        for widget in (self._progress, self.status, self.warnings, self.about):
+        for widget in (self._progress, self.status, self.warnings, self.about, self._map):
             layout.addWidget(widget)
-        layout.addSpacing(4)
-        layout.addWidget(self._legend)
-        layout.addWidget(self._meaning)
-        layout.addLayout(opacity)
-        review.display_changed.connect(self._refresh)
-        review.models_changed.connect(self._refresh)
+        viewing.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        display, models = self._review.display, self._review.service.models
-        self.about.setText(f"Not the chance of cancer. {summarise(models)}")
+        viewing, display = self._viewing, self._viewing.display
         result = display.result if display else None
         progress = display.progress if display else None
+        scores = result.scores if result else None
         for name, number in self.scores.items():
-            number.setText(_out_of_100(getattr(result.scores, name) if result else None))
-        if result:
-            views = models.transformer.card.architecture.title
-            self.status.setText(
-                f"{views} {_out_of_100(result.scores.transformer)}, "
-                f"DenseNet {_out_of_100(result.scores.multipatch)}"
-            )
+            number.setText(_out_of_100(getattr(scores, name, None)))
+        if scores:
+            parts = {viewing.multiview_title: scores.transformer, "DenseNet": scores.multipatch}
+            named = [f"{name} {_out_of_100(score)}" for name, score in parts.items()]
+            self.status.setText(", ".join(named) if viewing.multiview_title else "")
         elif progress:
             self.status.setText(f"{progress.activity}…")
             self._progress.setRange(0, progress.total)
@@ -104,8 +105,10 @@ class AiPanel(QWidget):
         problems = [*(result.warnings if result else ()), display.failure if display else ""]
         self.warnings.setText("\n".join(filter(None, problems)))
         self.warnings.setVisible(bool(self.warnings.text()))
-        style = self._review.styles[self._review.overlay.kind]
-        self._meaning.setText(f"{style.title}: {style.meaning}.")
+        self.about.setText(viewing.about_ai)
+        style = viewing.styles.get(viewing.overlay.kind)
+        self._map.setVisible(style is not None)
+        self._meaning.setText(f"{style.title}: {style.meaning}." if style else "")
         self._legend.update()
 
 

@@ -44,8 +44,9 @@ def run(paths: Sequence[Path], models: Models) -> int:
     signal.signal(signal.SIGINT, lambda *_: window.close())
     # Collects on this thread only: freeing a Qt object on a worker can crash.
     _collector = GarbageCollector()
-    window.resize(window.screen().availableSize())
-    window.showMaximized()
+    # With Python's 5 ms, a busy worker would hold up each of a frame's calls into OpenCV.
+    sys.setswitchinterval(0.0005)
+    window.present()
     if paths:
-        window.review.open(paths)
+        window.opening.open(paths)
     return application.exec()

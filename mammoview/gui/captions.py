@@ -1,60 +1,105 @@
 """The text on each viewport. A blank overlay always says why it is blank."""
 
-from mammoview.exams.model import Slot
+from dataclasses import dataclass
+
+from mammoview.exams.model import Exam, Image, Kind, Slot
 from mammoview.exams.orientation import Basis
-from mammoview.gui.map_styles import MapStyle
-from mammoview.gui.state import Display, OverlayChoice
-from mammoview.gui.viewport import Captions
-from mammoview.hanging.layout import Tone
-from mammoview.hanging.overlay import CLEAR_BELOW, shows_on_breast
+from mammoview.exams.pixels import UprightImage
+from mammoview.gui.state import WITHHELD, Display
+from mammoview.gui.viewing import Viewing
+from mammoview.hanging.layout import Framing, Scale
+from mammoview.hanging.overlay import CLEAR_BELOW
+from mammoview.hanging.steps import Cell
+from mammoview.hanging.tone import Tone
 from mammoview.scoring.result import MapKind
 
 
-def captions_for(
-    display: Display, slot: Slot, tone: Tone, overlay: OverlayChoice, style: MapStyle
-) -> Captions:
-    source = display.exam.slots.get(slot)
-    if source is None:
-        return Captions(slot, centre=f"No {slot} view")
-    if display.loaded is None:
-        return Captions(source.label, centre=display.failure or "Loading…")
-    if slot in display.loaded.errors:
-        return Captions(source.label, centre=display.loaded.errors[slot])
+@dataclass(frozen=True)
+class Captions:
+    title: str = ""
+    identity: str = ""
+    details: str = ""
+    warning: str = ""
+    ai: str = ""
+    centre: str = ""
 
-    image = display.loaded.images[slot]
-    curve = image.grey.curves[tone.preset % len(image.grey.curves)].name
-    changes = {"adjusted": (tone.brightness, tone.contrast) != (0, 1), "inverted": tone.invert}
+
+def title_of(display: Display, cell: Cell) -> str:
+    name = cell.name if cell.image is None or cell.slot is None else cell.image.label
+    return f"{name} PRIOR {display.prior.date}" if cell.is_prior and display.prior else name
+
+
+def identity_of(exam: Exam) -> str:
+    born = f"born {exam.born}" if exam.born else ""
+    lines = (exam.patient_name, "  ".join(filter(None, (exam.patient_id, born))), exam.date)
+    return "\n".join(filter(None, lines)) or exam.exam_id
+
+
+def details_of(image: UprightImage, tone: Tone, framing: Framing, part: str) -> str:
+    size = framing.scale.value
+    if framing.scale is Scale.TRUE and image.source.spacing_is_assumed:
+        size = "True size, if the assumed spacing is right"
+    elif framing.scale is not Scale.ACTUAL:
+        shown = framing.pixels_per_mm * min(image.spacing.row_mm, image.spacing.column_mm)
+        size += f", {shown:.0%}"
     sizes = dict.fromkeys(f"{mm:.3f}" for mm in (image.spacing.column_mm, image.spacing.row_mm))
-    details = [
-        ", ".join([curve, *(word for word, holds in changes.items() if holds)]),
-        f"{' x '.join(sizes)} mm, {image.spacing.source}",
-    ]
-    warnings = [source.doubt]
     basis = image.orientation.basis
-    (details if basis is Basis.PIXELS else warnings).append(basis.value)
-    if others := sum(extra.possible_slot is slot for extra in display.exam.extras):
-        warnings.append(f"{others} more {slot} not shown")
-    return Captions(
-        title=source.label,
-        details="\n".join(details),
-        warning="\n".join(filter(None, warnings)),
-        ai=_ai_caption(display, slot, overlay, style),
+    lines = (
+        ", ".join(filter(None, (size, part))),
+        tone.describe(image.grey),
+        f"{' x '.join(sizes)} mm, {image.spacing.source}",
+        basis.value if basis is Basis.PIXELS else "",
+        "Side and view set by user" if image.source.assigned else "",
+    )
+    return "\n".join(filter(None, lines))
+
+
+def warnings_of(exam: Exam, image: UprightImage) -> str:
+    source, basis = image.source, image.orientation.basis
+    lines = [source.doubt, "" if basis is Basis.PIXELS else basis.value]
+    if source.needs_assignment:
+        lines.append("Side or view not known")
+    if source.kind is Kind.FOR_PROCESSING:
+        lines.append("For Processing: not for diagnosis")
+    if repeats := sum(source.repeats(other) for other in exam.images):
+        lines.append(f"{repeats} more {source.label} in this exam")
+    if others := _other_parts(exam, source):
+        lines.append(f"This view has {others} more {'part' if others == 1 else 'parts'}")
+    return "\n".join(filter(None, lines))
+
+
+def _other_parts(exam: Exam, image: Image) -> int:
+    return sum(
+        other is not image
+        and bool(other.part or image.part)
+        and (other.possible_slot, other.kind) == (image.possible_slot, image.kind)
+        and image.possible_slot is not None
+        for other in exam.images
     )
 
 
-def _ai_caption(display: Display, slot: Slot, overlay: OverlayChoice, style: MapStyle) -> str:
+def ai_caption(viewing: Viewing, display: Display, cell: Cell, has_wash: bool) -> str:
+    overlay = viewing.overlay
+    if display.withheld:
+        return WITHHELD
+    if cell.is_prior or cell.slot is None:
+        return "AI not run on this image"
     if display.result is None:
         return display.ai_status
     if overlay.hidden:
         return "AI overlay hidden"
-    count = None if display.result.findings is None else len(display.findings(slot))
-    findings = {None: "This bundle gives no findings", 0: "No findings", 1: "1 finding"}.get(
-        count, f"{count} findings"
-    )
-    title = ": ".join(
-        filter(None, (style.title, _why_blank(display, slot, overlay.kind, style.full_scale)))
-    )
-    return f"{title}\n{findings if overlay.findings else 'Findings hidden'}"
+    lines = []
+    if style := viewing.styles.get(overlay.kind):
+        blank = "" if has_wash else _why_blank(display, cell.slot, overlay.kind, style.full_scale)
+        lines.append(": ".join(filter(None, (style.title, blank))))
+    if display.result.findings is None:
+        lines.append("No findings are given")
+    elif overlay.findings:
+        count = len(display.findings(cell.slot))
+        lines.append({0: "No findings", 1: "1 finding"}.get(count, f"{count} findings"))
+    else:
+        lines.append("Findings hidden")
+    return "\n".join(lines)
 
 
 def _why_blank(display: Display, slot: Slot, kind: MapKind, full_scale: float) -> str:
@@ -64,10 +109,5 @@ def _why_blank(display: Display, slot: Slot, kind: MapKind, full_scale: float) -
             is_source = display.pointer and display.pointer[0] is slot
             return "from the pointer" if is_source else "point at a breast"
         return "computing…" if display.progress else "not available"
-    if heatmap.values.max() <= CLEAR_BELOW * full_scale:
-        return "nothing to show"
-    return (
-        ""
-        if shows_on_breast(heatmap, full_scale, display.pyramids[slot].image)
-        else "nothing on the breast"
-    )
+    is_weak = heatmap.values.max() <= CLEAR_BELOW * full_scale
+    return "nothing to show" if is_weak else "nothing on the breast"

@@ -1,9 +1,10 @@
 """The reader's decision on the exam on screen."""
 
-from PySide6.QtCore import QEvent, QRegularExpression
-from PySide6.QtGui import QKeyEvent, QRegularExpressionValidator, QWheelEvent
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
-    QComboBox,
     QFormLayout,
     QHBoxLayout,
     QLineEdit,
@@ -12,144 +13,150 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mammoview.errors import MammoViewError
+from mammoview.exams.marks import KINDS
 from mammoview.exams.model import Side
-from mammoview.gui.review import Review
-from mammoview.gui.widgets import label
-from mammoview.store.records import BIRADS, Decision, Reading
-
-
-class _Choice(QComboBox):
-    """Starts with no answer."""
-
-    def __init__(self, options: dict[str, object]) -> None:
-        super().__init__()
-        for text, value in {"": None, **options}.items():
-            self.addItem(text, value)
-
-    def show_value(self, value: object) -> None:
-        self.setCurrentIndex(0 if value is None else self.findData(value))
-
-    def event(self, event: QEvent) -> bool:
-        # Typing 4A or 0 must choose that category, not run the one-key shortcuts A and 0.
-        typed = isinstance(event, QKeyEvent) and event.text().isalnum()
-        if typed and event.type() is QEvent.Type.ShortcutOverride:
-            event.accept()
-            return True
-        return super().event(event)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # scrolling the panel must not change an answer
+from mammoview.gui.desk import Desk
+from mammoview.gui.fields import Choice, ScoreField, coded
+from mammoview.gui.viewing import Viewing
+from mammoview.gui.widgets import label, restyle
+from mammoview.store.records import DENSITIES
 
 
 class DecisionForm(QWidget):
-    def __init__(self, review: Review) -> None:
+    finished_mark = Signal()
+
+    def __init__(
+        self,
+        viewing: Viewing,
+        desk: Desk,
+        categories: Mapping[str, str],
+        questions: Mapping[str, Sequence[str]],
+    ) -> None:
+        """`questions` are asked as well, each with its choices or with none for free text."""
         super().__init__()
-        self._review = review
-        self._saved = Decision()
-        self._saved_note = ""
-        self._filling = False
-        categories: dict[str, object] = {f"{code} {name}": code for code, name in BIRADS.items()}
-        self.reader = QLineEdit(review.reader, placeholderText="Your name")
-        self.birads = {side: _Choice(categories) for side in Side}
-        self.recall = _Choice({"Yes": True, "No": False})
-        self.score = QLineEdit(placeholderText="0 to 100")
-        self.score.setAccessibleName("Score")
-        self.score.setValidator(QRegularExpressionValidator(QRegularExpression("[0-9]{0,3}"), self))
+        self._viewing, self._desk = viewing, desk
+        self.birads = {side: Choice(f"BI-RADS {side}", coded(categories)) for side in Side}
+        self.density = Choice("Density", coded(DENSITIES))
+        self.recall = Choice("Recall", {"Yes": True, "No": False})
+        self.score = ScoreField("Score")
+        self.answers = {
+            question: Choice(question, {each: each for each in choices}) if choices else QLineEdit()
+            for question, choices in questions.items()
+        }
         self.comment = QPlainTextEdit(placeholderText="Comment", tabChangesFocus=True)
         self.comment.setFixedHeight(self.fontMetrics().height() * 2 + 14)
-        self.save_button = QPushButton("Save decision")
+        self.marks = Choice("Marks", {})
+        self.mark_kind = Choice("Finding's type", {kind.capitalize(): kind for kind in KINDS})
+        self.mark_score = ScoreField("Finding's score")
+        self.save_button = QPushButton("Save and next")
         self.save_button.setObjectName("primary")
         self.status = label(wrap=True)
+        self._finding_row = _row(self.mark_kind, self.mark_score)
 
-        recall_and_score = QHBoxLayout()
-        recall_and_score.setSpacing(8)
-        for widget in (self.recall, label("Score"), self.score):
-            recall_and_score.addWidget(widget)
-        layout = QFormLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setVerticalSpacing(4)
-        layout.addRow(label("Decision", "heading"))
-        layout.addRow("Reader", self.reader)
-        layout.addRow("BI-RADS right", self.birads[Side.RIGHT])
-        layout.addRow("BI-RADS left", self.birads[Side.LEFT])
-        layout.addRow("Recall", recall_and_score)
-        for row in (self.comment, self.save_button, self.status):
-            layout.addRow(row)
+        self.rows = QFormLayout(self)
+        self.rows.setContentsMargins(0, 0, 0, 0)
+        self.rows.setVerticalSpacing(4)
+        self.rows.addRow(label("Decision", "heading"))
+        self.rows.addRow("BI-RADS right", self.birads[Side.RIGHT])
+        self.rows.addRow("BI-RADS left", self.birads[Side.LEFT])
+        self.rows.addRow("Density", self.density)
+        self.rows.addRow("Recall", self.recall)
+        self.rows.addRow("Score", self.score)
+        for question, field in self.answers.items():
+            self.rows.addRow(label(question, wrap=True))
+            self.rows.addRow(field)
+        self.rows.addRow(self.comment)
+        self.rows.addRow("Marks", self.marks)
+        self.rows.addRow("Type, score", self._finding_row)
+        self.rows.addRow(self.save_button)
+        self.rows.addRow(self.status)
+        self._connect()
+        self._fill()
 
-        for choice in (*self.birads.values(), self.recall):
-            choice.currentIndexChanged.connect(self._edited)
-        self.score.textChanged.connect(self._edited)
-        self.comment.textChanged.connect(self._edited)
-        self.reader.editingFinished.connect(self._take_reader)
-        self.save_button.clicked.connect(self.save)
-        review.entry_chosen.connect(self._take_reader)
-        review.entry_chosen.connect(self._fill)
-        review.readings_changed.connect(self._fill)
+    def start(self) -> None:
+        """Put the keyboard in the first answer."""
+        next((each for each in self.birads.values() if each.isEnabled()), self.density).setFocus()
 
-    @property
-    def decision(self) -> Decision:
-        return Decision(
-            birads_right=self.birads[Side.RIGHT].currentData(),
-            birads_left=self.birads[Side.LEFT].currentData(),
-            recall=self.recall.currentData(),
-            score=int(self.score.text()) if self.score.text() else None,
-            comment=self.comment.toPlainText(),
+    def _connect(self) -> None:
+        """Each of these signals comes only from the reader, never from `_fill`."""
+        desk = self._desk
+        for name, choice in (
+            ("birads_right", self.birads[Side.RIGHT]),
+            ("birads_left", self.birads[Side.LEFT]),
+            ("density", self.density),
+            ("recall", self.recall),
+        ):
+            choice.activated.connect(partial(_pass_on, desk.edit, name, choice))
+        for field in self.answers.values():
+            (field.activated if isinstance(field, Choice) else field.textEdited).connect(
+                self._answer
+            )
+        self.score.textEdited.connect(lambda: desk.edit(score=self.score.value))
+        self.comment.textChanged.connect(self._take_comment)
+        self.marks.activated.connect(lambda: desk.select(self.marks.currentData()))
+        self.mark_kind.activated.connect(partial(_pass_on, desk.edit_mark, "kind", self.mark_kind))
+        self.mark_score.textEdited.connect(lambda: desk.edit_mark(score=self.mark_score.value))
+        self.mark_score.returnPressed.connect(self.finished_mark)
+        desk.changed.connect(self._fill)
+
+    def _take_comment(self) -> None:
+        if self.comment.toPlainText() != self._desk.decision.comment:
+            self._desk.edit(comment=self.comment.toPlainText())
+
+    def _answer(self) -> None:
+        given = (
+            (question, field.currentText() if isinstance(field, Choice) else field.text())
+            for question, field in self.answers.items()
         )
-
-    def save(self) -> None:
-        if not self._take_reader() or self.decision == self._saved != Decision():
-            return
-        try:
-            self._review.save(self.decision)
-        except MammoViewError as error:
-            self._say(f"Not saved. {error}", "warning")
-
-    def _take_reader(self) -> bool:
-        try:
-            self._review.set_reader(self.reader.text().strip())
-        except MammoViewError as error:
-            self.reader.setText(self._review.reader)
-            self._say(str(error), "warning")
-            return False
-        return True
+        self._desk.edit(answers=tuple(pair for pair in given if pair[1]))
 
     def _fill(self) -> None:
-        entry = self._review.entry
-        if entry is None:
-            return
-        try:
-            readings = self._review.readings(entry)
-            self._saved_note = _describe(readings[-1]) if readings else "Not read yet."
-        except MammoViewError as error:
-            readings, self._saved_note = [], str(error)
-        self._saved = readings[-1].decision if readings else Decision()
-        shown = entry.draft or self._saved
-        self._filling = True
-        for side, category in ((Side.RIGHT, shown.birads_right), (Side.LEFT, shown.birads_left)):
+        desk, display = self._desk, self._viewing.display
+        decision = desk.decision
+        for side, category in (
+            (Side.RIGHT, decision.birads_right),
+            (Side.LEFT, decision.birads_left),
+        ):
             self.birads[side].show_value(category)
-            self.birads[side].setEnabled(side in entry.exam.sides or category is not None)
-        self.recall.show_value(shown.recall)
-        self.score.setText("" if shown.score is None else str(shown.score))
-        self.comment.setPlainText(shown.comment)
-        self._filling = False
-        self._edited()
+            self.birads[side].setEnabled(bool((display and side in display.exam.sides) or category))
+        self.density.show_value(decision.density)
+        self.recall.show_value(decision.recall)
+        self.score.show_value(decision.score)
+        for question, field in self.answers.items():
+            answer = dict(decision.answers).get(question)
+            if isinstance(field, Choice):
+                field.show_value(answer)
+            elif field.text() != (answer or ""):
+                field.setText(answer or "")
+        if self.comment.toPlainText() != decision.comment:
+            self.comment.setPlainText(decision.comment)
+        self._fill_marks()
+        self.save_button.setEnabled(not desk.locked)
+        unsaved = "Not saved yet." if desk.work.is_changed and not desk.locked else ""
+        self.status.setText(desk.problem or unsaved or desk.note)
+        restyle(self.status, "warning" if desk.problem or unsaved else "quiet")
 
-    def _edited(self) -> None:
-        if self._filling:
-            return
-        changed = self.decision != self._saved
-        self._review.set_draft(self.decision if changed else None)
-        self.save_button.setText(
-            "Save decision" if self._saved == Decision() else "Save correction"
-        )
-        self._say(*(("Not saved yet.", "warning") if changed else (self._saved_note, "quiet")))
-
-    def _say(self, text: str, style: str) -> None:
-        self.status.setText(text)
-        self.status.setObjectName(style)
-        self.status.style().polish(self.status)
+    def _fill_marks(self) -> None:
+        marks, selected = self._desk.decision.marks, self._desk.selected
+        self.marks.set_options({f"{n + 1} {m.label} {m.shape}": n for n, m in enumerate(marks)})
+        self.marks.show_value(selected)
+        finding = marks[selected] if selected is not None and marks[selected].is_finding else None
+        self.mark_kind.show_value(finding and finding.kind)
+        self.mark_score.show_value(finding.score if finding else None)
+        if not finding and self._finding_row.isAncestorOf(self.focusWidget() or self):
+            self.finished_mark.emit()  # or the keyboard would land on the Save button
+        self.rows.setRowVisible(self.marks, bool(marks))
+        self.rows.setRowVisible(self._finding_row, finding is not None)
 
 
-def _describe(reading: Reading) -> str:
-    return f"Revision {reading.revision} saved {reading.saved_at.astimezone():%Y-%m-%d %H:%M}."
+def _pass_on(edit: Callable[..., None], name: str, choice: Choice, _: int) -> None:
+    edit(**{name: choice.currentData()})
+
+
+def _row(*widgets: QWidget) -> QWidget:
+    row = QWidget()
+    layout = QHBoxLayout(row)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for widget, share in zip(widgets, (3, 2), strict=True):
+        layout.addWidget(widget, share)
+    return row

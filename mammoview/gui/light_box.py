@@ -1,138 +1,208 @@
-"""The four viewports, with one scale, pan and grey curve."""
+"""The current step's viewports, on one or two screens, with one scale, pan and grey curve."""
 
 from dataclasses import replace
-from functools import partial
 
-import numpy as np
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
-from mammoview.arrays import Doubles
-from mammoview.exams.geometry import inverse, transform_points
-from mammoview.exams.loading import LoadedExam
-from mammoview.exams.model import Slot
+from mammoview.exams.marks import Mark
+from mammoview.exams.model import Side
 from mammoview.exams.pixels import UprightImage
-from mammoview.gui.captions import captions_for
-from mammoview.gui.review import Review
+from mammoview.gui import captions, layers
+from mammoview.gui.captions import Captions
+from mammoview.gui.desk import Desk
+from mammoview.gui.pane import Pane
+from mammoview.gui.screens import pixels_per_mm
+from mammoview.gui.settings import Settings
+from mammoview.gui.state import Display
+from mammoview.gui.viewing import Viewing
 from mammoview.gui.viewport import Viewport
-from mammoview.hanging.layout import Framing, Size, Tone
-from mammoview.hanging.overlay import overlay_levels
-from mammoview.hanging.sampling import Sample
+from mammoview.hanging.layout import Framing, Scale
+from mammoview.hanging.sampling import Pyramid
+from mammoview.hanging.steps import Cell, Step
+from mammoview.hanging.tone import Tone
+from mammoview.hanging.walk import walk
 
-_DRAG_PX_FOR_FULL_CHANGE = 600
+Anchor = tuple[float, float]
+"""A place on the screen: how far from the chest wall, and how far below the middle."""
 
 
-class LightBox(QWidget):
-    def __init__(self, review: Review) -> None:
-        super().__init__()
-        self.viewports = {slot: Viewport(slot) for slot in Slot}
+class LightBox(QObject):
+    changed = Signal()
+
+    def __init__(self, viewing: Viewing, desk: Desk, settings: Settings, window: QWidget) -> None:
+        super().__init__(window)
+        self.pane, self.second = Pane(), Pane(window)
+        self.second.hide()
         self.framing = Framing()
         self.tone = Tone()
-        self._review = review
-        self._loaded: LoadedExam | None = None
-        self._samples: dict[Slot, Sample | None] = {}
-        # Input can outrun drawing, so changes that arrive together make one frame.
-        self._frame = QTimer(self, singleShot=True, interval=0)
-        self._frame.timeout.connect(self._draw)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        for slot, viewport in self.viewports.items():
-            if slot is Slot.RMLO:
-                layout.addSpacing(2)
-            layout.addWidget(viewport, stretch=1)
-            viewport.resized.connect(self._resample)
-            viewport.panned.connect(partial(self._pan, slot))
-            viewport.zoomed.connect(partial(self._zoom, slot))
-            viewport.pointed.connect(partial(self._point, slot))
-            viewport.windowed.connect(self._window)
-        review.display_changed.connect(self._follow_review)
-
-    def fit(self) -> None:
-        self.framing = Framing(self.framing.extent_mm)
-        self._resample()
-
-    def zoom(self, factor: float) -> None:
-        self._zoom(Slot.LCC, factor, 0, self._size[1] / 2)
-
-    def invert(self) -> None:
-        self._set_tone(replace(self.tone, invert=not self.tone.invert))
-
-    def next_curve(self) -> None:
-        self._set_tone(Tone(self.tone.preset + 1, invert=self.tone.invert))
-
-    def reset_tone(self) -> None:
-        self._set_tone(Tone())
+        self.corner_text = True
+        self.drawing: Mark | None = None
+        """The mark that the reader is dragging out."""
+        self._viewing, self._desk, self._settings = viewing, desk, settings
+        self._second_side: Side | None = None
+        self._step: Step | None = None
+        self._parts: list[Framing] = []
+        self._part = 0
+        self._is_framed = False
+        viewing.changed.connect(self._follow_viewing)
+        viewing.exam_changed.connect(lambda: self.set_tone(Tone()))
+        desk.changed.connect(self.redraw)
+        for pane in (self.pane, self.second):
+            pane.resized.connect(self._resized)
 
     @property
-    def _size(self) -> Size:
-        """Viewports can differ by a pixel, and the scale must not."""
-        sizes = [viewport.device_size for viewport in self.viewports.values()]
-        return min(width for width, _ in sizes), min(height for _, height in sizes)
+    def viewports(self) -> list[Viewport]:
+        return [*self.pane.viewports, *self.second.viewports]
 
-    def _pan(self, slot: Slot, x: float, y: float) -> None:
-        self.framing = self.framing.panned(x, y, slot.side, self._size)
-        self._resample()
+    @property
+    def curve_names(self) -> list[str]:
+        return list(dict.fromkeys(c.name for image in self._images for c in image.grey.curves))
 
-    def _zoom(self, slot: Slot, factor: float, x: float, y: float) -> None:
-        self.framing = self.framing.zoomed(factor, x, y, slot.side, self._size)
-        self._resample()
+    def use_second(self, side: Side | None) -> None:
+        """Move the half of each step where that breast hangs to the second pane."""
+        self._second_side, self._step = side, None
+        self._resized()
+        self._follow_viewing()
 
-    def _window(self, x: float, y: float) -> None:
-        scale = _DRAG_PX_FOR_FULL_CHANGE * self.devicePixelRatioF()
-        self._set_tone(self.tone.dragged(brighter=-y / scale, harder=2 * x / scale))
+    def advance(self, by: int) -> None:
+        """To the next or previous part of a walk, and from its ends to the next step."""
+        if 0 <= self._part + by < len(self._parts):
+            self._part += by
+            self.set_framing(self._parts[self._part])
+        elif self._viewing.single:
+            self._viewing.go_to(self._viewing.position)
+        elif self._viewing.steps:
+            self._viewing.go_to(self._viewing.next_position(by))
+            if by < 0 and self._parts:
+                self.advance(len(self._parts) - 1)
 
-    def _set_tone(self, tone: Tone) -> None:
+    def rescale(self, scale: Scale, anchor: Anchor = (0, 0)) -> None:
+        per_mm = pixels_per_mm(self.pane.screen(), self._settings)
+        self.set_framing(self.framing.rescaled(scale, *anchor, per_mm))
+
+    def zoom(self, factor: float, anchor: Anchor = (0, 0)) -> None:
+        self.set_framing(self.framing.zoomed(factor, *anchor))
+
+    def set_framing(self, framing: Framing) -> None:
+        self.framing = framing
+        self.redraw()
+
+    def set_tone(self, tone: Tone) -> None:
         self.tone = tone
-        self._frame.start()
+        self.redraw()
 
-    def _resample(self) -> None:
-        self._samples.clear()
-        self._frame.start()
+    def choose_curve(self, name: str) -> None:
+        self.set_tone(Tone(name, invert=self.tone.invert))
 
-    def _follow_review(self) -> None:
-        display = self._review.display
-        loaded = display.loaded if display else None
-        if loaded is not self._loaded:
-            self._loaded, self.tone = loaded, Tone()
-            self.framing = Framing.fitting(list(loaded.images.values()) if loaded else [])
-            self._samples.clear()
-        self._draw()  # now, so that no frame shows one exam's images beside another's scores
+    def next_curve(self) -> None:
+        if names := self.curve_names:
+            now = names.index(self.tone.preset) if self.tone.preset in names else 0
+            self.choose_curve(names[(now + 1) % len(names)])
 
-    def _draw(self) -> None:
-        self._frame.stop()
-        display, overlay = self._review.display, self._review.overlay
-        if display is None:
+    def invert(self) -> None:
+        self.set_tone(replace(self.tone, invert=not self.tone.invert))
+
+    def toggle_corner_text(self) -> None:
+        self.corner_text = not self.corner_text
+        self.redraw()
+
+    def redraw(self) -> None:
+        """Qt merges the requests that arrive together into one frame."""
+        if display := self._viewing.display:
+            for viewport in self.viewports:
+                self._fill(viewport, display)
+                viewport.update()
+            self.changed.emit()
+
+    @property
+    def _images(self) -> list[UprightImage]:
+        return [viewport.pyramid.image for viewport in self.viewports if viewport.pyramid]
+
+    def _follow_viewing(self) -> None:
+        display, step = self._viewing.display, self._viewing.step
+        if step != self._step:
+            self._step, self._is_framed, self.drawing = step, False, None
+            self._parts, self._part, self.framing = [], 0, Framing()
+            self._hang(step.rows if step else ())
+        if not (display and step):
             return
-        style = self._review.styles[overlay.kind]
-        for slot, viewport in self.viewports.items():
-            pyramid, levels, outlines = display.pyramids.get(slot), None, []
-            if pyramid and slot not in self._samples:
-                to_screen = self.framing.upright_to_screen(pyramid.image, self._size)
-                self._samples[slot] = pyramid.sample(to_screen, self._size)
-            if pyramid and (sample := self._samples[slot]):
-                viewport.show_picture(pyramid.shown(sample, self.tone), sample.corner)
-                if not overlay.hidden and (heatmap := display.heatmap(slot, overlay.kind)):
-                    levels = overlay_levels(heatmap, style.full_scale, pyramid.image, sample)
-                if not overlay.hidden and overlay.findings:
-                    to_screen = self._file_to_screen(pyramid.image)
-                    outlines = [
-                        (
-                            transform_points(to_screen, np.array(each.outline)),
-                            f"lesion {100 * each.score:.0f}",
-                        )
-                        for each in display.findings(slot)
-                    ]
-            else:
-                viewport.show_picture(None)
-            viewport.show_overlay(levels, style.colours, overlay.opacity)
-            viewport.show_outlines(outlines)
-            viewport.show_captions(captions_for(display, slot, self.tone, overlay, style))
+        for viewport in self.viewports:
+            picture = viewport.cell.image and display.pictures.get(viewport.cell.image)
+            viewport.pyramid = picture if isinstance(picture, Pyramid) else None
+        self._desk.work.note_seen(
+            each.pyramid.image.source
+            for each in self.viewports
+            if each.pyramid and not each.cell.is_prior
+        )
+        if not self._is_framed:
+            self._frame(step)
+            self._is_framed = all(image in display.pictures for image in step.images)
+        self.redraw()
 
-    def _file_to_screen(self, image: UprightImage) -> Doubles:
-        return self.framing.upright_to_screen(image, self._size) @ image.file_to_upright
+    def _hang(self, rows: tuple[tuple[Cell, ...], ...]) -> None:
+        if self._second_side is None:
+            self.pane.hang(rows)
+            self.second.hang(())
+            return
+        is_lone_left = bool(rows) and len(rows[0]) == 1 and rows[0][0].side is Side.LEFT
+        middle = 0 if is_lone_left or not rows else (len(rows[0]) + 1) // 2
+        halves = [row[:middle] for row in rows], [row[middle:] for row in rows]
+        panes = (
+            (self.second, self.pane)
+            if self._second_side is Side.RIGHT
+            else (self.pane, self.second)
+        )
+        for pane, half in zip(panes, halves, strict=True):
+            pane.hang(half)
 
-    def _point(self, slot: Slot, x: float, y: float) -> None:
-        if self._loaded and (image := self._loaded.images.get(slot)):
-            to_file = inverse(self._file_to_screen(image))
-            self._review.point_at(slot, transform_points(to_file, np.array([x, y])))
+    def _frame(self, step: Step) -> None:
+        self.framing = self._fitted(Framing())
+        if step.size == "walk":
+            self._parts = walk(self._images, self.framing)
+            self._part = min(self._part, len(self._parts) - 1)
+            self.framing = self._parts[self._part]
+        elif step.size != "same":
+            self.rescale(Scale.TRUE if step.size == "true" else Scale.ACTUAL)
+
+    def _fitted(self, framing: Framing) -> Framing:
+        sizes = [viewport.device_size for viewport in self.viewports] or [(1, 1)]
+        size = min(width for width, _ in sizes), min(height for _, height in sizes)
+        return framing.around(self._images, size)
+
+    def _resized(self) -> None:
+        self._viewing.set_portrait(not self._second_side and self.pane.height() > self.pane.width())
+        if self._step and self._parts:
+            self._part = 0  # the parts have moved, and going on from here could skip tissue
+            self._frame(self._step)
+        self.set_framing(self._fitted(self.framing))
+
+    def _fill(self, viewport: Viewport, display: Display) -> None:
+        cell, viewing = viewport.cell, self._viewing
+        viewport.framing, viewport.tone = self.framing, self.tone
+        title = captions.title_of(display, cell)
+        if viewport.pyramid is None:
+            why = display.pictures.get(cell.image, "Loading…") if cell.image else f"No {title} view"
+            viewport.wash, viewport.figures = None, ()
+            viewport.captions = Captions(title, centre=str(why))
+            return
+        image = viewport.pyramid.image
+        viewport.wash, figures = layers.ai_layers(viewing, display, cell, image)
+        marks = layers.marks_on(self._desk, cell)
+        if self.drawing and self.drawing.image == layers.mark_names(cell)[0]:
+            marks[len(self._desk.decision.marks)] = self.drawing
+        viewport.figures = figures + [
+            layers.mark_figure(mark, n + 1, n == self._desk.selected, image)
+            for n, mark in marks.items()
+        ]
+        exam = display.prior if cell.is_prior and display.prior else display.exam
+        is_on_part = bool(self._parts) and self.framing == self._parts[self._part]
+        part = f"part {self._part + 1} of {len(self._parts)}" if is_on_part else ""
+        shows_identity = self.corner_text and not viewing.hide_identity
+        viewport.captions = Captions(
+            title=title,
+            identity=captions.identity_of(exam) if shows_identity else "",
+            details=captions.details_of(image, self.tone, self.framing, part) * self.corner_text,
+            warning=captions.warnings_of(exam, image),
+            ai=captions.ai_caption(viewing, display, cell, viewport.wash is not None),
+        )

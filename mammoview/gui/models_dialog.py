@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from mammoview.errors import MammoViewError, explain
+from mammoview.gui.ai_runner import AiRunner
 from mammoview.gui.background import Lane
 from mammoview.gui.review import Review
 from mammoview.gui.widgets import label
@@ -24,11 +25,11 @@ from mammoview.scoring.wording import describe_models
 
 
 class ModelsDialog(QDialog):
-    def __init__(self, review: Review, parent: QWidget) -> None:
+    def __init__(self, review: Review, runner: AiRunner, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Models")
         self.resize(720, 560)
-        self._review = review
+        self._review, self._runner = review, runner
         self._bundles: dict[str, Bundle] = {}
         self.choices = {role: QComboBox() for role in ROLES}
         self.cards = QPlainTextEdit(readOnly=True)
@@ -80,7 +81,7 @@ class ModelsDialog(QDialog):
         self._list(bundle, *self._chosen.bundles)
 
     def _use(self) -> None:
-        self._review.set_models(self._chosen)
+        self._runner.set_models(self._chosen)
         self._describe()
         try:
             self._chosen.make_active()

@@ -1,65 +1,68 @@
-"""The course of a review: opening, showing, scoring and deciding exams."""
+"""The course of an ordinary review: opening exams, and moving between them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from mammoview.arrays import Doubles
-from mammoview.errors import MammoViewError
 from mammoview.exams.indexing import index_paths
-from mammoview.exams.loading import load_exam
-from mammoview.exams.model import Exam, Index, Slot
-from mammoview.gui.background import Background, Lane
-from mammoview.gui.map_styles import map_styles
-from mammoview.gui.state import Display, Entry, OverlayChoice
-from mammoview.hanging.sampling import Pyramid
+from mammoview.exams.model import Exam, Index
+from mammoview.gui.background import Lane
+from mammoview.gui.desk import Desk
+from mammoview.gui.entries import Entries, Entry
+from mammoview.gui.state import Display
+from mammoview.gui.viewing import Viewing
+from mammoview.gui.work import Work
 from mammoview.jobs.job import Job, Progress
 from mammoview.jobs.scoring import ScoringService
-from mammoview.scoring.models import Models
-from mammoview.scoring.result import GRADCAM_PARTS, MapKind
 from mammoview.store.database import Database
-from mammoview.store.readings import is_same_reader, readings_of, save_reading
-from mammoview.store.records import Decision, Reading
-from mammoview.store.spacings import save_spacing
+from mammoview.store.drafts import drafts_of
+from mammoview.store.readings import are_read
+
+_EXAMS_AHEAD = 2
 
 
 class Review(QObject):
-    """Owns the state that the widgets show."""
-
-    entries_changed = Signal()
-    entry_chosen = Signal()
-    readings_changed = Signal()
-    draft_changed = Signal()
-    display_changed = Signal()
+    list_changed = Signal()
+    entry_changed = Signal()
+    """Some entry's status or score."""
+    leaving = Signal()
+    """The exam on screen is about to be left."""
     indexing = Signal(object)
     """A Progress, or None at the end."""
     indexed = Signal(object)
     failed = Signal(str)
-    models_changed = Signal()
 
-    def __init__(self, database: Database, service: ScoringService, parent: QObject) -> None:
-        super().__init__(parent)
-        self.service = service
-        self.styles = map_styles(service.models)
-        self.background = Background(self)
-        self.entries: list[Entry] = []
+    def __init__(
+        self, viewing: Viewing, desk: Desk, database: Database, service: ScoringService
+    ) -> None:
+        super().__init__(viewing)
+        self.viewing, self.desk, self.database, self.service = viewing, desk, database, service
+        self.background = viewing.background
+        self.entries = Entries()
         self.entry: Entry | None = None
-        self.display: Display | None = None
-        self.overlay = OverlayChoice()
         self.reader = ""
-        self._database = database
-        self._exam_job = Job()
         self._index_jobs: list[Job] = []
-        self._turn = 0
+        viewing.loaded.connect(self._loaded)
+        self.list_changed.connect(self._decode_ahead)
 
-    def open(self, paths: Sequence[Path]) -> None:
-        """Add the exams under `paths` to the worklist and show the first."""
+    @property
+    def upcoming(self) -> list[Entry]:
+        """Where Save and next, and Next exam, would lead."""
+        unread = islice(self.entries.unread_after(self.entry), _EXAMS_AHEAD)
+        return list(dict.fromkeys([*islice(self.entries.after(self.entry), 1), *unread]))
+
+    @property
+    def priors(self) -> list[Exam]:
+        return self.entries.priors(self.entry.exam) if self.entry else []
+
+    def open(self, paths: Sequence[Path], stay: bool = False) -> None:
+        """List the exams under `paths` and show the first unread, unless told to `stay`."""
         self.indexing.emit(Progress("Finding exams"))
-        work, add = partial(_index, tuple(paths)), partial(self._add, self._place)
+        work = partial(_index, tuple(paths), self.database, self.service, self.reader)
+        add = partial(self._add, None if stay else self._place, self._listed_for)
         job = self.background.start(
             Lane.INDEX, work, add, self._index_failed, self.indexing.emit, self._index_ended
         )
@@ -70,119 +73,106 @@ class Review(QObject):
             job.cancel()
 
     def choose(self, entry: Entry) -> None:
-        """Show an exam. All that belongs to the one before leaves the screen at once."""
-        self._exam_job.cancel()
-        self._turn += 1
-        if self.entry:
-            self.entry.set_on_screen(False)
+        self._leave()
         self.entry = entry
-        self._show(Display(entry.exam))
-        self.entry_chosen.emit()
-        work = partial(_load, entry.exam, self.service)
-        self._start_for_exam(Lane.DECODE, work, self._loaded)
+        entry.work = entry.work or Work()
+        self.desk.take(entry.work)
+        self.viewing.show(Display(entry.exam, next(iter(self.priors), None)))
 
     def step(self, by: int) -> None:
-        if self.entry and 0 <= (row := self.entries.index(self.entry) + by) < len(self.entries):
-            self.choose(self.entries[row])
+        row = self.entries.row_of(self.entry)
+        if 0 <= (row := 0 if row is None else row + by) < len(self.entries.listed):
+            self.choose(self.entries.listed[row])
 
-    def score(self) -> None:
-        """Run the networks on the exam on screen, unless it has a result or is being scored."""
-        display = self.display
-        if display and display.loaded and display.can_be_scored:
-            self._update(progress=Progress("Waiting for the networks"), failure="")
-            work = partial(self.service.score, display.loaded)
-            self._start_for_exam(
-                Lane.SCORE, work, lambda result: self._update(result=result, progress=None)
-            )
+    def next_unread(self) -> bool:
+        if entry := next(iter(self.entries.unread_after(self.entry)), None):
+            self.choose(entry)
+        return entry is not None
 
-    def cancel_scoring(self) -> None:
-        if self.display and self.display.progress:
-            self._exam_job.cancel()
-            self._turn += 1
-            if self.overlay.kind is MapKind.LINKS and self.display.result:
-                self.overlay = replace(self.overlay, kind=MapKind.GRADCAM)
-            self._update(progress=None, links_asked=False)
+    def close_all(self) -> None:
+        self._leave()
+        self.entry = None
+        self.desk.take(Work())
+        self.entries.clear()
+        self.list_changed.emit()
+        self.viewing.exam_changed.emit()
 
-    def set_overlay(self, **changes: Any) -> None:
-        self.overlay = replace(self.overlay, **changes)
-        self._show(self.display)
-
-    def next_gradcam_part(self) -> None:
-        kinds = [kind for kind in (MapKind.GRADCAM, *GRADCAM_PARTS) if kind in self.styles]
-        now = kinds.index(self.overlay.kind) if self.overlay.kind in kinds else 0
-        self.set_overlay(kind=kinds[(now + 1) % len(kinds)], hidden=False)
-
-    def point_at(self, slot: Slot, file_point: Doubles) -> None:
-        if self.overlay.kind is MapKind.LINKS:
-            self._update(pointer=(slot, file_point))
-
-    def set_models(self, models: Models) -> None:
-        """A running batch keeps the models that it began with."""
-        self.service = ScoringService(models, self._database)
-        self.styles = map_styles(models)
-        self.overlay = replace(self.overlay, kind=MapKind.GRADCAM)
-        if self.entry:
-            self.choose(self.entry)
-        self.models_changed.emit()
-
-    def set_spacing(self, millimetres: float | None) -> None:
-        if self.entry:
-            save_spacing(self._database, self.entry.exam, millimetres)
-            self.choose(self.entry)
-
-    def set_reader(self, name: str) -> None:
-        """A first draft stays, with its clock, since a name is often put right after answering."""
-        if name == self.reader:
+    def correct(self, store: Callable[[], None], shown: Path) -> None:
+        """Store a correction of the exam on screen, then show the exam with the file `shown`."""
+        if (entry := self.entry) is None:
             return
-        if self.reader and not is_same_reader(name, self.reader):
-            for entry in self.entries:
-                if entry.draft and self.readings(entry):
-                    raise MammoViewError(
-                        f"First save or undo {self.reader}'s correction of {entry.exam.title}."
-                    )
-            for entry in self.entries:
-                if entry.draft is None:
-                    entry.start_afresh()
-        self.reader = name
-        self._show(self.display)
-        self.readings_changed.emit()
+        old = [entry]
+        if entry.exam.by_name:  # pictures can move between a folder's exams
+            folder = entry.exam.folder
+            old = [e for e in self.entries.all if e.exam.by_name and e.exam.folder == folder]
 
-    def readings(self, entry: Entry) -> list[Reading]:
-        return readings_of(self._database, entry.exam, self.reader)
+        def done(new: list[Entry]) -> None:
+            if all(each in self.entries.all for each in old):
+                self.entries.replace(old, new)
+                self.list_changed.emit()
+            if self.entry in old:
+                self.choose(next(e for e in new if any(i.path == shown for i in e.exam.images)))
 
-    def set_draft(self, draft: Decision | None) -> None:
-        if self.entry:
-            self.entry.draft = draft
-            self.draft_changed.emit()
+        exams = [each.exam for each in old]
+        work = partial(_correct, store, exams, self.database, self.service, self.reader)
+        self.background.start(Lane.STORE, work, done, self.failed.emit)
 
-    def save(self, decision: Decision) -> None:
-        """Store a reading of the exam on screen. If that fails, the draft is kept."""
-        if entry := self.entry:
-            seconds = round(entry.seconds, 2)
-            save_reading(self._database, entry.exam, self.reader, decision, seconds, entry.ai_shown)
-            entry.draft = None
-            entry.start_afresh()
-            self._show(self.display)
-            self.readings_changed.emit()
+    def look_up_again(self) -> None:
+        """After a change of reader or models: what the store holds on every exam."""
+        entries, listed_for = list(self.entries.all), self._listed_for
+
+        def done(fresh: list[Entry]) -> None:
+            if listed_for == self._listed_for:
+                for entry, known in zip(entries, fresh, strict=True):
+                    entry.is_read, entry.score = known.is_read, known.score
+                    if known.work and not (entry.work and entry.work.is_changed):
+                        entry.work = known.work
+                if self.entry and self.entry.work is not self.desk.work:
+                    self.choose(self.entry)
+                self.entries.relist()
+                self.list_changed.emit()
+
+        exams = [entry.exam for entry in entries]
+        work = partial(_entries, exams, self.database, self.service, self.reader)
+        self.background.start(Lane.STORE, work, done, self.failed.emit)
 
     @property
     def _place(self) -> object:
         """Changes when the reader moves on or types."""
-        return self.entry, self.entry and self.entry.draft
+        return self.entry, self.desk.decision
 
-    def _add(self, place_when_asked: object, index: Index) -> None:
-        known = {(entry.exam.identity, entry.exam.fingerprints): entry for entry in self.entries}
-        opened = []
-        for exam in index.exams:
-            entry = known.pop((exam.identity, exam.fingerprints), None)
-            if entry is None:
-                self.entries.append(entry := Entry(exam))
-            entry.exam = exam
-            opened.append(entry)
-        self.entries_changed.emit()
+    @property
+    def _listed_for(self) -> object:
+        return self.reader, self.service
+
+    def _leave(self) -> None:
+        self.leaving.emit()
+        self.viewing.clear()
+
+    def _loaded(self) -> None:
+        self.desk.work.run_clock(True)
+        self._decode_ahead()
+
+    def _decode_ahead(self) -> None:
+        if self.viewing.display and self.viewing.display.loaded:
+            self.viewing.decode_ahead([entry.exam for entry in self.upcoming])
+
+    def _add(self, place: object, listed_for: object, found: tuple[Index, list[Entry]]) -> None:
+        index, new = found
         # A reader who went on working meanwhile must not be typing into another exam.
-        if opened and self._place == place_when_asked:
-            self.choose(opened[0])
+        moves_on = place == self._place or self.entry is None
+        self.entries.add(new)
+        self.list_changed.emit()
+        if new and moves_on:
+            self.choose(next((entry for entry in new if not entry.is_read), new[0]))
+        elif self.entry and self.entry not in self.entries.all:
+            self.choose(next(entry for entry in new if entry.work is self.entry.work))
+        else:
+            self.viewing.set_prior(next(iter(self.priors), None))
+        if listed_for != self._listed_for:
+            for entry in new:
+                entry.work = entry.work if entry is self.entry else None
+            self.look_up_again()
         self._index_ended()
         self.indexed.emit(index)
 
@@ -194,56 +184,40 @@ class Review(QObject):
         self._index_jobs.pop(0)
         self.indexing.emit(None)
 
-    def _start_for_exam(
-        self, lane: Lane, work: Callable[[Job], Any], on_done: Callable[[Any], None]
-    ) -> None:
-        """Whatever comes back after the reader has moved on is dropped here."""
-        turn = self._turn
 
-        def if_current(callback: Callable[[Any], None]) -> Callable[[Any], None]:
-            return lambda value: callback(value) if turn == self._turn else None
-
-        self._exam_job = self.background.start(
-            lane,
-            work,
-            if_current(on_done),
-            if_current(lambda reason: self._update(failure=reason, progress=None)),
-            if_current(lambda progress: self._update(progress=progress)),
-        )
-
-    def _loaded(self, display: Display) -> None:
-        if self.entry:
-            self.entry.set_on_screen(True)
-        self._show(display)
-        self.score()
-
-    def _update(self, **changes: Any) -> None:
-        if self.display:
-            self._show(replace(self.display, **changes))
-
-    def _show(self, display: Display | None) -> None:
-        self.display = display
-        if self.entry and display and display.result:
-            self.entry.note_ai(display, self.overlay)
-            if self.overlay.kind is MapKind.LINKS and display.loaded and not display.links_asked:
-                self.display = replace(
-                    display, links_asked=True, progress=Progress("Linking the views")
-                )
-                work = partial(self.service.links, display.loaded)
-                self._start_for_exam(
-                    Lane.SCORE, work, lambda links: self._update(links=links, progress=None)
-                )
-        self.display_changed.emit()
-
-
-def _index(paths: Sequence[Path], job: Job) -> Index:
+def _index(
+    paths: Sequence[Path], database: Database, service: ScoringService, reader: str, job: Job
+) -> tuple[Index, list[Entry]]:
     """On a worker thread."""
-    return index_paths(paths, job.counter("Finding exams"))
+    index = index_paths(paths, job.counter("Finding exams"))
+    return index, _entries(service.as_remembered(index.exams), database, service, reader, job)
 
 
-def _load(listed: Exam, service: ScoringService, job: Job) -> Display:
+def _correct(
+    store: Callable[[], None],
+    exams: Sequence[Exam],
+    database: Database,
+    service: ScoringService,
+    reader: str,
+    job: Job,
+) -> list[Entry]:
     """On a worker thread."""
-    loaded = load_exam(service.as_remembered(listed))
-    job.check()
-    pyramids = {slot: Pyramid(image) for slot, image in loaded.images.items()}
-    return Display(loaded.exam, loaded, pyramids, result=service.stored(loaded))
+    store()
+    return _entries(service.as_remembered(exams), database, service, reader, job)
+
+
+def _entries(
+    exams: Sequence[Exam], database: Database, service: ScoringService, reader: str, _: Job
+) -> list[Entry]:
+    """On a worker thread."""
+    known = zip(
+        exams,
+        are_read(database, exams, reader),
+        service.listed_scores(exams),
+        drafts_of(database, exams, reader),
+        strict=True,
+    )
+    return [
+        Entry(exam, read, score, Work(draft) if draft else None)
+        for exam, read, score, draft in known
+    ]

@@ -1,152 +1,187 @@
-"""One slot on the screen: its pixels, its overlay and its corner text."""
+"""One image on the screen, with its overlay, marks and corner text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QPolygonF, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QGraphicsView
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
 
-from mammoview.arrays import Bytes, Doubles
-from mammoview.exams.model import Side, Slot
+from mammoview.arrays import Doubles
+from mammoview.exams.geometry import inverse, scaling, shifting, transform_points
+from mammoview.exams.grey import look_up
+from mammoview.exams.model import Side
+from mammoview.gui import painting
+from mammoview.gui.captions import Captions
+from mammoview.gui.painting import Figure, Wash
+from mammoview.hanging.layout import Framing, Size
+from mammoview.hanging.sampling import Pyramid, Sample
+from mammoview.hanging.steps import Cell
+from mammoview.hanging.tone import Tone
 
-_TEXT = QColor("#b8c0cc")
-_WARNING = QColor("#f0b452")
-_FINDING = QColor("#7fd8ff")
+_Align = Qt.AlignmentFlag
 _MARGIN = 8
+_LOCATOR_HEIGHT = 56
+_DIVIDER, _BEHIND_LABELS = QColor("#22262d"), QColor("#90000000")
 
 
 @dataclass(frozen=True)
-class Captions:
-    title: str = ""
-    details: str = ""
-    warning: str = ""
-    ai: str = ""
-    centre: str = ""
+class Loupe:
+    size: int = 320
+    """In the window's units, so it looks alike on any screen."""
+    power: float = 3.0
 
 
-class Viewport(pg.GraphicsView):  # type: ignore[misc]
-    """Draws what it is given, one array element to a device pixel. Signals are in device pixels."""
+class Viewport(QWidget):
+    """Draws what it is given, one array element to a device pixel."""
 
-    resized = Signal()
-    panned = Signal(float, float)
-    windowed = Signal(float, float)
-    pointed = Signal(float, float)
-    zoomed = Signal(float, float, float)
-
-    def __init__(self, slot: Slot) -> None:
-        super().__init__(background="black")
-        self.slot = slot
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.cell = Cell("", Side.LEFT, None)
+        self.pyramid: Pyramid | None = None
+        self.framing = Framing()
+        self.tone = Tone()
+        self.wash: Wash | None = None
+        self.figures: Sequence[Figure] = ()
         self.captions = Captions()
-        self.picture = pg.ImageItem(axisOrder="row-major")
-        self.overlay = pg.ImageItem(axisOrder="row-major")
-        self.outlines: list[tuple[QPolygonF, str]] = []
-        self._last_point = QPointF()
-        self.addItem(self.picture)
-        self.addItem(self.overlay)
-        self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
-        self.setAccessibleName(slot)
-        self.setMinimumSize(100, 100)
+        self.loupe: tuple[Loupe, Doubles] | None = None
+        """And where it is."""
+        self._sampled: tuple[object, Sample | None] = None, None
+        self._shown: tuple[object, QImage] = None, QImage()
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMouseTracking(True)
 
     @property
-    def device_size(self) -> tuple[int, int]:
-        size = self.viewport().size() * self.devicePixelRatioF()
+    def device_size(self) -> Size:
+        size = self.size() * self.devicePixelRatioF()
         return size.width(), size.height()
 
-    def show_picture(self, pixels: Bytes | None, corner: tuple[int, int] = (0, 0)) -> None:
-        self.picture.setVisible(pixels is not None)
-        if pixels is not None:
-            self.picture.setImage(pixels, autoLevels=False)
-        for item in (self.picture, self.overlay):
-            item.setScale(1 / self.devicePixelRatioF())
-            item.setPos(QPointF(*corner) / self.devicePixelRatioF())
+    @property
+    def upright_to_screen(self) -> Doubles:
+        assert self.pyramid
+        return self.framing.upright_to_screen(self.pyramid.image, self.device_size)
 
-    def show_overlay(self, levels: Bytes | None, colours: Bytes, opacity: float) -> None:
-        self.overlay.setVisible(levels is not None)
-        if levels is not None:
-            self.overlay.setImage(levels, autoLevels=False, lut=colours, opacity=opacity)
+    @property
+    def file_to_screen(self) -> Doubles:
+        assert self.pyramid
+        return self.upright_to_screen @ self.pyramid.image.file_to_upright
 
-    def show_outlines(self, outlines: Sequence[tuple[Doubles, str]]) -> None:
-        """Each finding's points and its text."""
+    def file_point(self, screen_point: Doubles) -> Doubles:
+        return transform_points(inverse(self.file_to_screen), screen_point)
+
+    def release(self) -> None:
+        """Let go of the pixels."""
+        self.pyramid, self._sampled, self._shown = None, (None, None), (None, QImage())
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        ratio, area = self.devicePixelRatioF(), QRect(0, 0, *self.device_size)
+        with QPainter(self) as painter:
+            painter.scale(1 / ratio, 1 / ratio)
+            painter.fillRect(area.adjusted(0, 0, 1, 1), Qt.GlobalColor.black)
+            if self.pyramid:
+                to_screen = self.upright_to_screen
+                self._draw_picture(painter, self.pyramid, to_screen)
+                self._draw_layers(painter, to_screen, area)
+            outer_edge = 0 if self.cell.side is Side.RIGHT else area.right()
+            painter.fillRect(outer_edge, 0, 1, area.height(), _DIVIDER)
+            self._draw_captions(painter, area)
+            if self.pyramid and self.loupe:
+                self._draw_loupe(painter, self.pyramid, *self.loupe)
+
+    def _draw_picture(self, painter: QPainter, pyramid: Pyramid, to_screen: Doubles) -> None:
+        placed = pyramid, to_screen.tobytes(), self.device_size
+        if self._sampled[0] != placed:
+            self._sampled = placed, pyramid.sample(to_screen, self.device_size)
+        if sample := self._sampled[1]:
+            if self._shown[0] != (sample, self.tone):
+                self._shown = (sample, self.tone), self._toned(pyramid, sample)
+            painter.drawImage(QPoint(*sample.corner), self._shown[1])
+
+    def _toned(self, pyramid: Pyramid, sample: Sample) -> QImage:
+        return painting.grey_image(look_up(self.tone.table(pyramid.image.grey), sample.stored))
+
+    def _draw_layers(self, painter: QPainter, to_screen: Doubles, area: QRect) -> None:
         ratio = self.devicePixelRatioF()
-        self.outlines = [
-            (QPolygonF([QPointF(x, y) for x, y in points / ratio]), text)
-            for points, text in outlines
-        ]
-
-    def label_area(self, outline: QPolygonF, text: str) -> QRect:
-        """Above the outline, moved sideways where the viewport's edge would cut the text."""
-        box, metrics = outline.boundingRect().toRect(), self.fontMetrics()
-        width, height = metrics.horizontalAdvance(text) + 6, metrics.height()
-        left = box.center().x() - width // 2
-        if box.intersects(self.viewport().rect()):
-            left = max(0, min(left, self.viewport().width() - width))
-        return QRect(left, box.top() - height - 1, width, height)
-
-    def show_captions(self, captions: Captions) -> None:
-        self.captions = captions
-        self.viewport().update()
-
-    def drawForeground(self, painter: QPainter, _: QRectF | QRect) -> None:
-        """Text keeps to the side away from the chest wall."""
-        align = Qt.AlignmentFlag
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for polygon, text in self.outlines:
-            for pen in (QPen(Qt.GlobalColor.black, 3), QPen(_FINDING, 1.3)):
-                painter.setPen(pen)
-                painter.drawPolygon(polygon)
-            above = self.label_area(polygon, text)
-            self._write(painter, above, align.AlignHCenter | align.AlignTop, text, _FINDING)
-        outer = align.AlignLeft if self.slot.side is Side.RIGHT else align.AlignRight
-        area = self.viewport().rect().adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
-        self._write(painter, area, align.AlignCenter, self.captions.centre, _TEXT)
-        below = self._write(painter, area, outer | align.AlignBottom, self.captions.details, _TEXT)
-        area.setBottom(below.top() - 2)
-        self._write(painter, area, outer | align.AlignBottom, self.captions.warning, _WARNING)
         painter.save()
-        font = painter.font()
-        font.setPointSizeF(font.pointSizeF() * 1.6)
-        font.setBold(True)
-        painter.setFont(font)
-        title = self._write(painter, area, outer | align.AlignTop, self.captions.title, _TEXT)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        if self.wash:
+            target = painting.rectangle(transform_points(to_screen, self.wash.corners))
+            painter.drawImage(target, self.wash.image)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for figure in self.figures:
+            path = painting.outline(figure, to_screen, ratio)
+            painting.stroke(painter, path, figure.colour, ratio)
+            label = self._text(figure.text, figure.colour, _Align.AlignHCenter)
+            place = painting.label_place(path.boundingRect(), label, area)
+            painter.fillRect(QRect(place, label.size()), _BEHIND_LABELS)
+            painter.drawImage(place, label)
         painter.restore()
-        area.setTop(title.bottom())
-        self._write(painter, area, outer | align.AlignTop, self.captions.ai, _TEXT)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self.resized.emit()
+    def _draw_captions(self, painter: QPainter, area: QRect) -> None:
+        """Text keeps to the side away from the chest wall."""
+        captions, margin = self.captions, round(_MARGIN * self.devicePixelRatioF())
+        is_right = self.cell.side is Side.RIGHT
+        outer = _Align.AlignLeft if is_right else _Align.AlignRight
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._last_point = event.position()
+        def left_of(width: int) -> int:
+            return margin if is_right else area.width() - margin - width
 
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.mousePressEvent(event)
+        title_colour = painting.WARNING if self.cell.is_prior else painting.TEXT
+        top, bottom = margin, area.height() - margin
+        for image in (
+            self._text(captions.title, title_colour, outer, scale=1.5),
+            self._text(captions.identity, painting.TEXT, outer),
+            self._text(captions.ai, painting.TEXT, outer),
+        ):
+            painter.drawImage(left_of(image.width()), top, image)
+            top += image.height()
+        for text, colour in (
+            (captions.details, painting.TEXT),
+            (captions.warning, painting.WARNING),
+        ):
+            image = self._text(text, colour, outer)
+            bottom -= image.height()
+            painter.drawImage(left_of(image.width()), bottom, image)
+        if captions.centre:
+            image = self._text(captions.centre, painting.TEXT, _Align.AlignHCenter)
+            painter.drawImage(area.center() - image.rect().center(), image)
+        if self.pyramid and captions.details and not self.framing.shows_all:
+            width, height = self.pyramid.image.size_mm
+            scale = _LOCATOR_HEIGHT * self.devicePixelRatioF() / max(width, height)
+            corner = left_of(round(width * scale)), bottom - margin - height * scale
+            self._draw_locator(painter, shifting(*corner) @ scaling(scale, scale))
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        moved = (event.position() - self._last_point) * self.devicePixelRatioF()
-        self._last_point = event.position()
-        if event.buttons() & Qt.MouseButton.RightButton:
-            self.windowed.emit(moved.x(), moved.y())
-        elif event.buttons():
-            self.panned.emit(moved.x(), moved.y())
-        else:
-            point = event.position() * self.devicePixelRatioF()
-            self.pointed.emit(point.x(), point.y())
+    def _draw_locator(self, painter: QPainter, upright_to_locator: Doubles) -> None:
+        """The image's frame, and the part of it that is in view."""
+        assert self.pyramid
+        whole = np.array([(0, 0), self.pyramid.image.size_mm])
+        seen = transform_points(
+            inverse(self.upright_to_screen), np.array([(0, 0), self.device_size])
+        )
+        for corners, colour in ((whole, "#c0303743"), (seen.clip(*whole), "#c0929ba8")):
+            shape = painting.rectangle(transform_points(upright_to_locator, corners))
+            painter.fillRect(shape, QColor(colour))
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        point = event.position() * self.devicePixelRatioF()
-        self.zoomed.emit(1.25 ** (event.angleDelta().y() / 120), point.x(), point.y())
+    def _draw_loupe(self, painter: QPainter, pyramid: Pyramid, loupe: Loupe, at: Doubles) -> None:
+        """It shows the image alone, from the stored pixels."""
+        size = round(loupe.size * self.devicePixelRatioF())
+        corner = QPoint(*(np.rint(at).astype(int) - size // 2).tolist())
+        enlarged = shifting(size / 2, size / 2) @ scaling(loupe.power, loupe.power) @ shifting(*-at)
+        frame = QRectF(corner.x(), corner.y(), size, size)
+        painter.fillRect(frame, Qt.GlobalColor.black)
+        if sample := pyramid.sample(enlarged @ self.upright_to_screen, (size, size)):
+            painter.drawImage(corner + QPoint(*sample.corner), self._toned(pyramid, sample))
+        painter.setPen(QColor(painting.TEXT))
+        painter.drawRect(frame)
+        power = self._text(
+            f"\N{MULTIPLICATION SIGN}{loupe.power:.1f}", painting.TEXT, _Align.AlignLeft
+        )
+        painter.drawImage(frame.topLeft() + QPointF(3, 2), power)
 
-    @staticmethod
-    def _write(
-        painter: QPainter, area: QRect, alignment: Qt.AlignmentFlag, text: str, colour: QColor
-    ) -> QRect:
-        flags = int(alignment) | int(Qt.TextFlag.TextWordWrap)
-        painter.setPen(Qt.GlobalColor.black)  # a shadow keeps text legible on bright tissue
-        for offset in (-1, 1):
-            painter.drawText(area.translated(offset, offset), flags, text)
-        painter.setPen(colour)
-        painter.drawText(area, flags, text)
-        return painter.boundingRect(area, flags, text)
+    def _text(self, text: str, colour: str, align: Qt.AlignmentFlag, scale: float = 1) -> QImage:
+        ratio = self.devicePixelRatioF()
+        size_px = round(self.fontInfo().pixelSize() * scale * ratio)
+        width = max(1, self.device_size[0] - round(2 * _MARGIN * ratio))
+        return painting.text_image(text, colour, size_px, width, align, bold=scale > 1)

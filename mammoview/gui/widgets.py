@@ -11,6 +11,17 @@ def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
     return made
 
 
+def restyle(widget: QWidget, style: str) -> None:
+    if widget.objectName() != style:
+        widget.setObjectName(style)
+        widget.style().polish(widget)
+
+
+def literal(text: str) -> str:
+    """For a button, menu or tab, where & would mark a key."""
+    return text.replace("&", "&&")
+
+
 def tell(parent: QWidget | None, text: str, details: str = "") -> QMessageBox:
     box = _message(parent, text)
     box.setDetailedText(details)

@@ -1,193 +1,216 @@
-"""The main window."""
+"""The ordinary window: a worklist, the viewer and the reader's decisions."""
 
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt
-from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import (
-    QFileDialog,
-    QHBoxLayout,
-    QInputDialog,
-    QMainWindow,
-    QPushButton,
-    QScrollArea,
-    QStackedWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QDialog, QLineEdit, QPushButton
 
-import mammoview
-from mammoview.exams.demo import demo_folders
-from mammoview.exams.model import SPACING_RANGE_MM, Index, Skipped
-from mammoview.gui.actions import help_sheet, install_actions, refresh_actions
-from mammoview.gui.ai_panel import AiPanel
-from mammoview.gui.batch_dialog import BatchDialog
-from mammoview.gui.decision_form import DecisionForm
-from mammoview.gui.light_box import LightBox
-from mammoview.gui.models_dialog import ModelsDialog
+from mammoview.errors import MammoViewError
+from mammoview.exams.model import Exam, Index
+from mammoview.gui.actions import Option
+from mammoview.gui.ai_runner import AiRunner
+from mammoview.gui.assign_dialog import AssignDialog
+from mammoview.gui.background import Lane, without_job
+from mammoview.gui.dialogs import Dialogs
+from mammoview.gui.entries import Status
+from mammoview.gui.ledger import Ledger
+from mammoview.gui.opening import Opening
+from mammoview.gui.reading_window import ReadingWindow
 from mammoview.gui.review import Review
-from mammoview.gui.status_bar import StatusBar
-from mammoview.gui.widgets import confirm, label, tell
+from mammoview.gui.review_actions import leading_actions, trailing_actions
+from mammoview.gui.welcome import Welcome
+from mammoview.gui.widgets import confirm, tell
 from mammoview.gui.worklist import Worklist
+from mammoview.hanging.protocols import DEFAULT_PROTOCOL, read_protocol, shipped_protocol
 from mammoview.jobs.scoring import ScoringService
-from mammoview.locations import data_folder
 from mammoview.scoring.models import Models
 from mammoview.store.database import Database
+from mammoview.store.drafts import draft_sources
+from mammoview.store.readings import check_can_save
+from mammoview.store.records import BIRADS
 
-_PANEL_WIDTH_IN_LETTERS = 46
+_WIDE_ENOUGH_FOR_WORKLIST = 1900
 
 
-class MainWindow(QMainWindow):
-    review: Review
-    light_box: LightBox
-    form: DecisionForm
-    models_dialog: ModelsDialog
-
+class MainWindow(ReadingWindow):
     def __init__(self, models: Models) -> None:
-        super().__init__()
-        self.setWindowTitle("MammoView")
-        self.skipped: tuple[Skipped, ...] = ()
-        self._settings = QSettings(str(data_folder() / "settings.ini"), QSettings.Format.IniFormat)
         database = Database()
-        self.review = review = Review(database, ScoringService(models, database), self)
-        review.reader = str(self._settings.value("reader", ""))
-
-        self.light_box = LightBox(review)
+        super().__init__(shipped_protocol(), BIRADS, {})
+        self.setAcceptDrops(True)
+        settings, viewing = self.settings, self.viewing
+        self.review = review = Review(
+            viewing, self.desk, database, ScoringService(models, database)
+        )
+        review.reader = settings.get("reader", "")
+        viewing.hide_identity = settings.get("hide_identity", False)
+        self.ledger = Ledger(review)
+        self.ai_runner = AiRunner(review, settings.get("score_automatically", True))
+        self.opening = Opening(review, settings, self)
+        self.dialogs = Dialogs(review, self.ai_runner, self)
         self.worklist = Worklist(review)
-        self.ai_panel = AiPanel(review)
-        self.form = DecisionForm(review)
-        self.batch_dialog = BatchDialog(review, self)
-        self.models_dialog = ModelsDialog(review, self)
-        self.status = StatusBar(review)
-        self.heading, self.extras = label(style="patient"), label(style="warning", wrap=True)
-        self.commands = install_actions(self)
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self._welcome_page())
-        self._pages.addWidget(self._reading_page())
-        self.setCentralWidget(self._pages)
-        self.setStatusBar(self.status)
+        self.worklist_dock = self.add_dock(
+            "Worklist", self.worklist, Qt.DockWidgetArea.LeftDockWidgetArea
+        )
+        self.worklist_dock.setVisible(
+            self.screen().size().width() >= _WIDE_ENOUGH_FOR_WORKLIST and not self.is_portrait
+        )
+        self.reader = QLineEdit(review.reader, placeholderText="Your name")
+        self.form.rows.insertRow(1, "Reader", self.reader)
+        self.question = QPushButton()
+        self.question.setObjectName("question")
+        self.reading_layout.insertWidget(1, self.question)
+        self.protocol_name = DEFAULT_PROTOCOL
+        self.install(leading_actions(self), trailing_actions(self))
+        starts = ("Open folder…", "Open files…", "Open demo exams")
+        self.welcome = Welcome([self.commands[text] for text in starts])
+        self.pages.addWidget(self.welcome)
+        self._layout = settings.get(self._layout_key, self.saveState())
 
-        review.entry_chosen.connect(self._show_exam)
-        review.display_changed.connect(lambda: refresh_actions(self))
-        review.readings_changed.connect(lambda: self._settings.setValue("reader", review.reader))
+        self.reader.editingFinished.connect(self._take_reader)
+        self.question.clicked.connect(self.assign)
+        self.status.cancel.clicked.connect(review.cancel_opening)
+        self.worklist_dock.visibilityChanged.connect(lambda _: self.commands.refresh())
+        viewing.exam_changed.connect(self._show_page)
+        viewing.changed.connect(self._show_exam)
+        review.list_changed.connect(self._show_exam)
+        review.indexing.connect(self.status.show_progress)
         review.indexed.connect(self._report_index)
         review.failed.connect(lambda reason: tell(self, reason))
-        self.batch_dialog.ended.connect(lambda text: self.status.say(f"Batch: {text}"))
-        refresh_actions(self)
+        for signal in (self.ledger.said, self.dialogs.said):
+            signal.connect(self.status.say)
+        self._show_welcome()
+        self.use_protocol(settings.get("hanging_protocol", DEFAULT_PROTOCOL))
 
-    def open_folder(self) -> None:
-        if chosen := QFileDialog.getExistingDirectory(self, "Open folder"):
-            self.review.open([Path(chosen)])
+    def check_can_save(self, exam: Exam) -> bool:
+        work = self.desk.work
+        self._take_reader()
+        if work is not self.desk.work:
+            raise MammoViewError("The reader has changed.")
+        if work.is_changed or not (self.review.entry and self.review.entry.is_read):
+            check_can_save(exam, self.review.reader, work.decision)
+        return work.is_changed
 
-    def open_files(self) -> None:
-        chosen, _ = QFileDialog.getOpenFileNames(self, "Open images, a DICOMDIR or a manifest")
-        if chosen:
-            self.review.open([Path(each) for each in chosen])
+    def store(self, then_next: bool) -> None:
+        self.ledger.save(then_next)
 
-    def open_demo(self) -> None:
-        self.review.open(demo_folders())
+    def use_protocol(self, name: str) -> None:
+        try:
+            self.viewing.set_protocol(read_protocol(name))
+        except MammoViewError as error:
+            tell(self, f"{error} The protocol in use stays.")
+        else:
+            self.protocol_name = name
+            self.settings.set("hanging_protocol", name)
 
-    def ask_spacing(self) -> None:
-        question = (
-            "Millimetres between pixels, for this exam's images that state none\n(0 to assume):"
-        )
-        display = self.review.display
-        shown = list(display.loaded.images.values()) if display and display.loaded else []
-        now = shown[0].spacing.row_mm if shown else 0
-        millimetres, accepted = QInputDialog.getDouble(
-            self, "Pixel spacing", question, now, 0, SPACING_RANGE_MM[1], 4, step=0.005
-        )
-        if accepted:
-            try:
-                self.review.set_spacing(millimetres or None)
-            except mammoview.MammoViewError as error:
-                tell(self, str(error))
+    def assign(self) -> None:
+        """The dialog starts on an image that needs it, or else on one that is on screen."""
+        if (display := self.viewing.display) and (step := self.viewing.step):
+            images = display.exam.images
+            unknown = (image for image in images if image.needs_assignment)
+            shown = (image for image in step.images if image in images)
+            first = next(unknown, None) or next(shown, images[0])
+            AssignDialog(self.review, display.exam, first, self).open()
 
-    def show_batch(self) -> None:
-        self.batch_dialog.show()
-        self.batch_dialog.activateWindow()
+    def toggle_worklist(self) -> None:
+        self.worklist_dock.setVisible(not self.worklist_dock.isVisible())
 
-    def show_skipped(self, summary: str = "") -> None:
-        ranked = sorted(self.skipped, key=lambda file: not file.failed)
-        lines = "\n".join(f"{file.path}: {file.reason}" for file in ranked)
-        tell(self, summary or f"Files skipped when last opening: {len(ranked)}.", lines)
+    def search(self) -> None:
+        self.worklist_dock.show()
+        self.worklist.search.setFocus()
+        self.worklist.search.selectAll()
 
-    def show_keys(self) -> None:
-        tell(self, help_sheet())
+    def sort_by_suspicion(self) -> None:
+        self.worklist_dock.show()
+        self.worklist.sort_by_suspicion()
+        if unscored := sum(entry.score is None for entry in self.review.entries.listed):
+            self.status.say(
+                f"Not scored yet, so last: {unscored}. See AI > Score the whole worklist."
+            )
 
-    def show_about(self) -> None:
-        tell(self, f"{mammoview.__doc__}\n\nVersion {mammoview.__version__}. Data: {data_folder()}")
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(
+                Qt.DropAction.CopyAction
+            )  # after a move, the source would be deleted
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        urls = event.mimeData().urls()
+        self.opening.open([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        unsaved = [entry.exam.title for entry in self.review.entries if entry.draft]
-        losses = [f"Decisions not saved: {', '.join(unsaved[:10])}."] if unsaved else []
-        if self.batch_dialog.running:
+        self.ledger.autosave.now()
+        unsaved = sum(entry.status is Status.UNSAVED for entry in self.review.entries.all)
+        losses = [f"Decisions not saved: {unsaved}. They are kept as drafts."] if unsaved else []
+        if self.dialogs.batch_is_running:
             losses.append("A batch is running. Quitting saves the rows scored so far.")
         if losses and not confirm(self, "\n".join(losses), "Quit anyway"):
             event.ignore()
             return
-        self.batch_dialog.close()
-        self.models_dialog.close()
-        self.review.background.shut_down()
-        self._settings.sync()
+        if self.isFullScreen():
+            self.toggle_full_screen()
+        self.settings.set(self._layout_key, self.saveState() if self.review.entry else self._layout)
+        self.settings.set("hide_identity", self.viewing.hide_identity)
+        for dialog in self.findChildren(QDialog):
+            dialog.close()
+        super().closeEvent(event)
+
+    @property
+    def _layout_key(self) -> str:
+        return f"window/{'portrait' if self.is_portrait else 'landscape'}_layout"
+
+    def _take_reader(self) -> None:
+        if (name := self.reader.text().strip()) != self.review.reader:
+            self.ledger.set_reader(name)
+            self.settings.set("reader", name)
+            self.settings.flush()  # drafts are found again by this name
+
+    def _show_page(self) -> None:
+        self._take_reader()
+        if self.review.entry is None:
+            self._layout = self.saveState()
+            self._show_welcome()
+        elif self.pages.currentWidget() is self.welcome:
+            self.restoreState(QByteArray(self._layout))
+            self.pages.setCurrentWidget(self.reading_page)
+            self.light_box.pane.setFocus()
+
+    def _show_welcome(self) -> None:
+        def offer(drafts: list[list[Path]]) -> None:
+            paths = [path for each in drafts for path in each]
+            text = f"Go on with unsaved decisions: {len(drafts)}"
+            resume = [Option(text, partial(self.review.open, paths))] if drafts else []
+            self.welcome.offer([*resume, *self.opening.recent])
+
+        for widget in (self.panel, self.worklist_dock):
+            widget.hide()
+        self.pages.setCurrentWidget(self.welcome)
+        self.commands.refresh()
+        find = partial(draft_sources, self.review.database, self.review.reader)
+        self.viewing.background.start(Lane.STORE, without_job(find), offer, self.status.say)
 
     def _show_exam(self) -> None:
-        if entry := self.review.entry:
-            exam = entry.exam
-            self.heading.setText(
-                exam.title if exam.patient_id else f"{exam.title}  ({exam.folder})"
-            )
-            self.extras.setText(f"Not shown: {', '.join(image.label for image in exam.extras)}")
-            self.extras.setVisible(bool(exam.extras))
-            if self._pages.currentIndex() == 0:
-                self._pages.setCurrentIndex(1)
-                next(iter(self.light_box.viewports.values())).setFocus()
+        display, entries = self.viewing.display, self.review.entries
+        if display is None:
+            self.heading.clear()
+            return
+        exam, row = display.exam, entries.row_of(self.review.entry)
+        title = exam.title if exam.patient_id else f"{exam.title}  ({exam.folder.name})"
+        place = "" if row is None else f"     {row + 1:,} of {len(entries.listed):,}"
+        self.heading.setText(("Identity hidden" if self.viewing.hide_identity else title) + place)
+        unknown = sum(image.needs_assignment for image in exam.images)
+        self.question.setText(f"Images whose side or view is not known: {unknown}. Assign them…")
+        self.question.setVisible(bool(unknown))
+        if display.result:
+            self.status.device.setText(f"Scored on {display.result.device}")
+        else:
+            device = self.review.service.device
+            self.status.device.setText(f"AI device: {device}" if device else "")
 
     def _report_index(self, index: Index) -> None:
-        self.skipped = index.skipped
-        refresh_actions(self)
+        self.commands.refresh()
         self.status.say(f"Exams opened: {len(index.exams)}. Files skipped: {len(index.skipped)}.")
-        failed = [file for file in index.skipped if file.failed]
-        if failed:
-            first = f"{failed[0].path.name}: {failed[0].reason}"
-            self.show_skipped(f"Files that could not be opened: {len(failed)}.\n\n{first}")
-        elif not index.exams:
-            self.show_skipped("No mammograms were found.")
-
-    def _welcome_page(self) -> QWidget:
-        page = QWidget()
-        layout = QVBoxLayout(page)
-        layout.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        layout.addWidget(label("MammoView", "score"))
-        layout.addWidget(
-            label("Open DICOM, PNG, JPEG, TIFF or PGM images, or a manifest.", "quiet")
-        )
-        for text in ("Open folder…", "Open files…", "Open demo exams"):
-            button = QPushButton(text)
-            button.clicked.connect(self.commands[text].trigger)
-            layout.addWidget(button)
-        return page
-
-    def _reading_page(self) -> QWidget:
-        panel = QWidget()
-        column = QVBoxLayout(panel)
-        column.setSpacing(8)
-        column.addWidget(self.worklist, stretch=1)
-        column.addWidget(self.ai_panel)
-        column.addWidget(self.form)
-        side = QScrollArea(widgetResizable=True)
-        side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        side.setFixedWidth(self.fontMetrics().averageCharWidth() * _PANEL_WIDTH_IN_LETTERS)
-        side.setWidget(panel)
-        images = QVBoxLayout()
-        self.heading.setMinimumWidth(1)  # a long name must not widen the window
-        images.addWidget(self.heading)
-        images.addWidget(self.extras)
-        images.addWidget(self.light_box, stretch=1)
-        page = QWidget()
-        layout = QHBoxLayout(page)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addLayout(images, stretch=1)
-        layout.addWidget(side)
-        return page

@@ -1,123 +1,144 @@
+import json
 import sqlite3
 from contextlib import closing
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QApplication, QInputDialog, QLabel, QMessageBox
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog
 
-from mammoview.gui.actions import ACTIONS
+from mammoview.exams.geometry import transform_points
+from mammoview.gui.history_dialog import HistoryDialog
 from mammoview.store import database
 from mammoview.store.records import Decision
 from tests.gui.driving import (
     answer_next_question,
     click,
+    column,
     decide,
+    drag,
     press,
-    scores_on_screen,
-    screen,
+    readings,
+    save,
+    titles,
+    type_keys,
+    viewport,
     wait_until_idle,
 )
-from tests.helpers import centre_of, read_csv
-from tests.phantoms import breast, cut_short, write_exam, write_picture
+from tests.helpers import read_csv
+from tests.phantoms import breast, write_dicom, write_exam
+
+Key = Qt.Key
 
 
-@pytest.fixture
-def exams(tmp_path):
-    for seed in range(2):
-        write_exam(tmp_path / "in" / str(seed), f"<b>{seed}", ["RCC", "LCC"], seed)
-    return tmp_path / "in"
-
-
-@pytest.fixture
-def window(qtbot, open_window, exams):
-    window = open_window(exams)
+def test_a_whole_read_from_the_keyboard(qtbot, window):
+    qtbot.keyClicks(window.reader, "Ann\r")
     wait_until_idle(qtbot, window)
-    return window
-
-
-def test_missing_views_are_named_and_an_absent_breast_has_no_score(qtbot, open_window, tmp_path):
-    window = open_window(write_exam(tmp_path, slots=["LMLO", "LML"]))
+    press(qtbot, window, "d")
+    type_keys(qtbot, "4a\t0\tc\ty\t85\tspiculated")
+    qtbot.keyClick(window.form.comment, Key.Key_Return, Qt.KeyboardModifier.ControlModifier)
     wait_until_idle(qtbot, window)
-    assert window.light_box.viewports["RCC"].captions.centre == "No RCC view"
-    assert window.extras.text() == "Not shown: LML"
-    assert [text.isdigit() for text in scores_on_screen(window).values()] == [False, True, True]
-    decide(qtbot, window.form, right="")
+    assert readings(window)[0].decision == Decision("4A", "0", True, 85, "spiculated", "C")
+    assert (window.review.entry.exam.patient_id, window.desk.decision) == ("<b>1", Decision())
+    assert window.viewing.overlay.kind == "gradcam", "typing 4A must not run the shortcut A"
+    press(qtbot, window, "1", control=True)
+    press(qtbot, window, Key.Key_Return, control=True)
+    wait_until_idle(qtbot, window)
+    assert readings(window, 1)[0].decision == Decision("1", "1", False, 0)
+    assert column(window, "Status") == ["Read", "Read"]
+    assert window.status.message.text() == "No unread exam is left in the list."
+
+
+def test_an_incomplete_decision_stays_on_screen(qtbot, window):
+    decide(qtbot, window, left="")
     click(qtbot, window.form.save_button)
-    assert window.form.status.text().startswith("Revision 1 saved")
-
-
-def test_a_damaged_view_is_shown_as_damaged_and_stops_scoring(qtbot, open_window, exams):
-    cut_short(exams / "0" / "RCC.dcm")
-    window = open_window(exams)
-    wait_until_idle(qtbot, window)
-    right, left = (window.light_box.viewports[slot] for slot in ("RCC", "LCC"))
-    assert "damaged" in right.captions.centre
-    assert (left.picture.isVisible(), left.captions.ai) == (True, "AI failed")
-    assert "RCC.dcm" in window.ai_panel.warnings.text()
+    assert window.form.status.text() == "Not saved. Choose a BI-RADS category for the left breast."
+    assert window.review.entry is window.review.entries.all[0]
 
 
 def test_a_draft_stays_with_its_own_exam_and_guards_quitting(qtbot, window):
-    decide(qtbot, window.form)
-    draft = window.form.decision
-    press(qtbot, window, Qt.Key.Key_PageDown)
-    assert window.form.decision == Decision()
-    assert window.worklist.model().index(0, 2).data() == "Not saved"
-    press(qtbot, window, Qt.Key.Key_PageUp)
-    assert window.form.decision == draft == Decision("1", "5", True, 90)
+    decide(qtbot, window)
+    press(qtbot, window, Key.Key_PageDown)
+    assert (window.desk.decision, window.form.score.text()) == (Decision(), "")
+    assert column(window, "Status") == ["Not saved", "Unread"]
+    press(qtbot, window, Key.Key_PageUp)
+    assert (window.desk.decision, window.form.score.text()) == (Decision("1", "5", True, 90), "90")
     answer_next_question("Cancel")
     assert not window.close()
 
 
-def test_a_correction_is_a_revision_with_its_own_record_of_the_ai(qtbot, window):
-    decide(qtbot, window.form)
-    press(qtbot, window, "h")
-    click(qtbot, window.form.save_button)
-    click(qtbot, window.form.save_button)
-    qtbot.keyClicks(window.form.comment, "again")
-    qtbot.keyClick(window.form.comment, "s", Qt.KeyboardModifier.ControlModifier)
-    readings = window.review.readings(window.review.entry)
-    assert [each.decision.comment for each in readings] == ["", "again"]
-    assert [each.ai_shown[0].outputs for each in readings] == [
-        ("scores", "gradcam", "findings"),
-        ("scores",),
-    ]
-
-
-def test_another_reader_does_not_see_the_decision(qtbot, window):
-    decide(qtbot, window.form)
-    click(qtbot, window.form.save_button)
-    press(qtbot, window, Qt.Key.Key_PageDown)
-    window.form.reader.setFocus()
-    qtbot.keyClicks(window.form.reader, "B")
-    qtbot.keyClick(window.form.reader, Qt.Key.Key_PageUp)
-    assert (window.review.entry, window.form.decision) == (window.review.entries[0], Decision())
-
-
-def test_a_correction_cannot_pass_to_another_reader(qtbot, window):
-    decide(qtbot, window.form)
-    click(qtbot, window.form.save_button)
-    qtbot.keyClicks(window.form.comment, "more")
-    qtbot.keyClicks(window.form.reader, "B\r")
-    assert (window.form.reader.text(), window.review.reader) == ("Reader A", "Reader A")
-    assert "First save or undo" in window.form.status.text()
-
-
-def test_the_record_holds_only_what_was_shown_and_survives_a_respelt_name(qtbot, window):
-    qtbot.keyClicks(window.form.reader, "ann\r")
-    press(qtbot, window, "l")
+def test_a_draft_survives_a_crash(qtbot, open_window, window):
+    decide(qtbot, window, comment="half done")
+    press(qtbot, window, "m")
+    drag(qtbot, viewport(window, "LCC"), (50, 300), (50, 300))
+    qtbot.waitUntil(lambda: not window.ledger.autosave.isActive())
     wait_until_idle(qtbot, window)
+    after = open_window()  # the first was never closed
+    wait_until_idle(qtbot, after)
+    assert after.welcome.links[0].text() == "Go on with unsaved decisions: 1"
+    click(qtbot, after.welcome.links[0])
+    wait_until_idle(qtbot, after)
+    assert after.desk.decision == window.desk.decision
+    assert (after.form.comment.toPlainText(), len(viewport(after, "LCC").figures)) == (
+        "half done",
+        1,
+    )
+
+
+def test_corrections_are_revisions_in_the_history_and_the_export(
+    qtbot, window, tmp_path, monkeypatch
+):
+    decide(qtbot, window, comment="=1+1")
+    save(qtbot, window)
+    save(qtbot, window)
+    qtbot.keyClicks(window.form.score, "\b\b40")
+    save(qtbot, window)
+    press(qtbot, window, "h", control=True)
+    wait_until_idle(qtbot, window)
+    tree = window.findChild(HistoryDialog).revisions
+    rows = [tree.topLevelItem(row) for row in range(tree.topLevelItemCount())]
+    assert [(row.text(2), row.text(7)) for row in rows] == [("2", "40"), ("1", "90")]
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out.csv"), ""))
+    window.commands["Export readings…"].trigger()
+    wait_until_idle(qtbot, window)
+    exported = [
+        (r["revision"], r["latest"], r["score"], r["comment"])
+        for r in read_csv(tmp_path / "out.csv")
+    ]
+    assert exported == [("1", "0", "90", "'=1+1"), ("2", "1", "40", "'=1+1")]
+
+
+def test_the_record_holds_all_of_the_ai_that_was_shown(qtbot, open_window, tmp_path):
+    window = open_window(write_exam(tmp_path, slots=["LCC"]), ai=True)
+    wait_until_idle(qtbot, window)
+    decide(qtbot, window, right="")
     press(qtbot, window, "h")
-    window.form.reader.selectAll()
-    qtbot.keyClicks(window.form.reader, "Ann\r")
-    assert window.review.entry.ai_shown[0].outputs == ("scores", "gradcam", "findings")
+    save(qtbot, window)
+    qtbot.keyClicks(window.form.comment, "again")
+    save(qtbot, window)
+    outputs = [each.ai_shown[0].outputs for each in readings(window)]
+    assert outputs == [("scores", "gradcam", "findings"), ("scores",)]
 
 
-def test_typing_a_category_is_not_a_shortcut(qtbot, window):
-    decide(qtbot, window.form, right="4a", left="0")
-    assert window.form.decision == Decision("4A", "0", True, 90)
-    assert window.review.overlay.kind == "gradcam"
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_another_reader_sees_neither_decision_nor_draft(qtbot, window, is_saved):
+    decide(qtbot, window)
+    if is_saved:
+        save(qtbot, window)
+    qtbot.keyClicks(window.reader, "B\r")
+    wait_until_idle(qtbot, window)
+    assert (window.desk.decision, column(window, "Status")[0]) == (Decision(), "Unread")
+    qtbot.keyClicks(window.reader, "\b\r")
+    wait_until_idle(qtbot, window)
+    assert window.desk.decision == Decision("1", "5", True, 90)
+
+
+def test_a_name_can_come_after_the_answers(qtbot, window):
+    decide(qtbot, window, reader="")
+    qtbot.keyClicks(window.reader, "Ann")
+    save(qtbot, window)
+    assert [each.reader for each in readings(window)] == ["Ann"]
+    assert window.form.status.text().startswith("Revision 1 saved")
 
 
 def test_a_search_that_ends_while_the_reader_types_keeps_their_exam(qtbot, window, tmp_path):
@@ -125,98 +146,69 @@ def test_a_search_that_ends_while_the_reader_types_keeps_their_exam(qtbot, windo
     with qtbot.waitSignal(window.review.indexed):
         window.review.open([write_exam(tmp_path / "later", "later", ["LCC"])])
         window.form.comment.insertPlainText("typed meanwhile")
-    assert (window.review.entry, len(window.review.entries)) == (entry, 3)
+    assert (window.review.entry, len(window.review.entries.all)) == (entry, 3)
 
 
 def test_a_locked_database_keeps_the_answer_on_screen(qtbot, open_window, exams, home, monkeypatch):
     monkeypatch.setattr(database, "_LOCK_WAIT_SECONDS", 0.05)
     window = open_window(exams)
+    decide(qtbot, window)
     wait_until_idle(qtbot, window)
-    decide(qtbot, window.form)
     with closing(sqlite3.connect(home / "mammoview.sqlite")) as other:
         other.execute("BEGIN IMMEDIATE")
         click(qtbot, window.form.save_button)
-    assert "Not saved" in window.form.status.text()
+        wait_until_idle(qtbot, window)
+    assert window.form.status.text().startswith("Not saved.")
     assert "locked" in window.form.status.text()
-    click(qtbot, window.form.save_button)
-    assert window.review.readings(window.review.entry)[0].decision.score == 90
+    save(qtbot, window)
+    assert readings(window)[0].decision.score == 90
 
 
-def test_users_text_is_never_markup(window):
-    assert window.heading.text().startswith("<b>0")
-    showing = [each for each in window.findChildren(QLabel) if "<b>" in each.text()]
-    assert {each.textFormat() for each in showing} == {Qt.TextFormat.PlainText}
-
-
-def test_the_wheel_zooms_both_sides_and_a_right_drag_windows(qtbot, window):
-    press(qtbot, window, "h")
-    right, left = (window.light_box.viewports[slot] for slot in ("RCC", "LCC"))
-
-    def mass(viewport):
-        return centre_of(screen(viewport)[100:-110, :, 1]) + np.array([0, 100])
-
-    start, point = screen(left), QPointF(*mass(left))
-    nothing = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
-    wheel = QWheelEvent(point, point, QPoint(), QPoint(0, 720), *nothing, False)
-    QApplication.sendEvent(left.viewport(), wheel)
-    qtbot.waitUntil(lambda: screen(left).mean() > 1.5 * start.mean())
-    assert mass(left) == pytest.approx(point.toTuple(), abs=5)
-    assert mass(right) == pytest.approx((right.width() - point.x(), point.y()), abs=5)
-    press(qtbot, window, "=")
-    qtbot.waitUntil(lambda: np.array_equal(screen(left), start))
-    qtbot.mousePress(left.viewport(), Qt.MouseButton.RightButton, pos=QPoint(50, 300))
-    qtbot.mouseMove(left.viewport(), QPoint(50, 200))
-    qtbot.mouseRelease(left.viewport(), Qt.MouseButton.RightButton, pos=QPoint(50, 200))
-    qtbot.waitUntil(lambda: screen(left).mean() > start.mean() + 10)
-    assert "adjusted" in left.captions.details
-
-
-def test_scoring_can_be_stopped_and_started(qtbot, open_window, exams):
-    window = open_window(exams)
-    qtbot.waitUntil(window.commands["Stop scoring"].isEnabled)
-    window.commands["Stop scoring"].trigger()
-    wait_until_idle(qtbot, window)
-    assert window.light_box.viewports["LCC"].captions.ai == "AI not run"
-    press(qtbot, window, Qt.Key.Key_F5)
-    wait_until_idle(qtbot, window)
-    assert scores_on_screen(window)["score"].isdigit()
-
-
-def test_setting_the_spacing_scores_again(qtbot, open_window, tmp_path, monkeypatch):
-    window = open_window(write_picture(tmp_path / "L_CC.png", breast()))
-    wait_until_idle(qtbot, window)
-    viewport, before = window.light_box.viewports["LCC"], window.review.display.result.key
-    assert "0.500 mm, assumed" in viewport.captions.details
-    monkeypatch.setattr(QInputDialog, "getDouble", lambda *_, **__: (0.3, True))
-    window.commands["Set pixel spacing…"].trigger()
-    wait_until_idle(qtbot, window)
-    assert "0.300 mm, set by user" in viewport.captions.details
-    assert window.review.display.result.key != before
-
-
-def test_a_folder_without_mammograms_says_so(open_window, tmp_path):
-    assert open_window(tmp_path).findChild(QMessageBox).text() == "No mammograms were found."
-
-
-def test_a_batch_can_be_cancelled(qtbot, open_window, tmp_path):
-    for seed in range(40):
-        write_exam(tmp_path / "in" / str(seed), str(seed), ["LCC"], seed)
-    window = open_window()
-    window.commands["Batch score…"].trigger()
-    dialog = window.batch_dialog
-    dialog.source.setText(str(tmp_path / "in"))
-    dialog.out.setText(str(tmp_path / "out.csv"))
-    click(qtbot, dialog.start_button)
-    qtbot.waitUntil(lambda: "left" in dialog.status.text(), timeout=60_000)
-    click(qtbot, dialog.cancel_button)
-    wait_until_idle(qtbot, window)
-    statuses = [row["status"] for row in read_csv(tmp_path / "out.csv")]
-    assert (len(statuses), statuses[0], statuses[-1]) == (40, "ok", "failed")
+def test_save_warns_of_an_image_that_was_never_shown(qtbot, open_window, tmp_path):
+    write_exam(tmp_path, StudyInstanceUID="1.2.3")
+    write_dicom(tmp_path / "extra", "LML")
+    window = open_window(tmp_path)
+    decide(qtbot, window)
     answer_next_question("Cancel")
-    click(qtbot, dialog.start_button)
-    assert not dialog.running
+    save(qtbot, window)
+    assert readings(window) == []
+    answer_next_question("Save anyway")
+    save(qtbot, window)
+    for _ in range(3):
+        press(qtbot, window, ",")
+    wait_until_idle(qtbot, window)
+    assert titles(window) == ["LML"]
+    qtbot.keyClicks(window.form.comment, "seen now")
+    save(qtbot, window)
+    assert [each.unseen for each in readings(window)] == [("LML",), ()]
 
 
-def test_no_two_actions_share_a_key():
-    keys = [action.keys for action in ACTIONS if action.keys]
-    assert len(set(keys)) == len(keys)
+@pytest.mark.parametrize("key", ["m", "b", "e"])
+def test_a_finding_is_stored_in_the_file_s_pixels(qtbot, open_window, tmp_path, monkeypatch, key):
+
+    path = write_dicom(
+        tmp_path / "in" / "turned", "RCC", breast().T.copy(), PatientOrientation="L\\A"
+    )
+    window, corners = open_window(path), np.array([(150.0, 90.0), (190.0, 130.0)])
+    view = viewport(window, "RCC")
+    decide(qtbot, window, left="")
+    press(qtbot, window, key)
+    drag(qtbot, view, *transform_points(view.file_to_screen, corners))
+    save(qtbot, window)
+    assert "Give finding 1 on RCC a type and a score" in window.form.status.text()
+    press(qtbot, window, "z", control=True)
+    assert view.figures == []
+    drag(qtbot, view, *transform_points(view.file_to_screen, corners))
+    type_keys(qtbot, "d\t70\r")
+    assert view.figures[0].text == "1 distortion 70"
+    press(qtbot, window, Key.Key_Backspace)
+    assert view.figures == []
+    press(qtbot, window, "z", control=True)
+    save(qtbot, window)
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out.csv"), ""))
+    window.commands["Export readings…"].trigger()
+    wait_until_idle(qtbot, window)
+    (mark,) = json.loads(read_csv(tmp_path / "out.csv")[0]["marks"])
+    assert (mark["view"], mark["kind"], mark["score"]) == ("RCC", "distortion", 70)
+    assert mark["end"] == pytest.approx(corners[1], abs=1.5)
+    assert mark["start"] == pytest.approx(corners[int(key == "m")], abs=1.5)
