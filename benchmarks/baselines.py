@@ -26,7 +26,7 @@ def plain_picture(path: Path) -> Array:
 
 def plain_gradcam(network: MultiPatchDenseNet, pixels: Floats) -> tuple[float, Floats]:
     """The logit, and the library's map through the whole network before it is stretched."""
-    layers = [branch.features.norm5 for branch in network.branches]
+    layers = list(network.head.taps)
     image = torch.from_numpy(pixels)[None, None].requires_grad_()
     with GradCAM(network, layers) as cam:
         cam(image, [RawScoresOutputTarget()])

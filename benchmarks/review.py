@@ -18,8 +18,6 @@ from benchmarks.baselines import plain_gradcam, plain_picture
 from mammoview.exams.demo import demo_folders
 from mammoview.exams.loading import LoadedExam, load_exam
 from mammoview.exams.model import Exam
-from mammoview.hanging.layout import Framing, Tone
-from mammoview.hanging.sampling import Pyramid
 from mammoview.scoring.combining import mean_of_views
 from mammoview.scoring.device import PLAIN_CPU
 from mammoview.scoring.models import Models
@@ -28,8 +26,6 @@ from mammoview.scoring.result import MapKind
 from mammoview.scoring.scorer import Scorer
 from mammoview.scoring.weights import load_network
 from mammoview.stats.logistic import probability
-
-VIEWPORT = (400, 1000)
 
 
 def best_seconds(work: Callable[[], object], repeats: int) -> float:
@@ -48,28 +44,20 @@ class Contenders:
         self.transformer = load_network(self.models.transformer)
         self.multipatch = load_network(self.models.multipatch)
 
-    def open(self, exam: Exam) -> None:
-        images = list(load_exam(exam).all_images().values())
-        for pyramid in map(Pyramid, images):
-            to_screen = Framing.fitting(images).upright_to_screen(pyramid.image, VIEWPORT)
-            pyramid.shown(pyramid.sample(to_screen, VIEWPORT), Tone())
-
-    def open_plainly(self, exam: Exam) -> None:
-        for image in exam.slots.values():
-            cv2.resize(plain_picture(image.path), VIEWPORT, interpolation=cv2.INTER_AREA)
-
     def score(self, exam: Exam) -> None:
         self.fast.run(load_exam(exam).all_images())
 
     def score_plainly(self, loaded: LoadedExam) -> None:
         """Whole frames at the same pixel size. `loaded` supplies only paths and sizes."""
         pixel_mm = self.models.multipatch.card.preprocessing.pixel_size_mm
-        squares = []
+        square_px, squares = self.models.transformer.card.preprocessing.square_px, []
         for image in loaded.images.values():
             picture = plain_picture(image.source.path)
             size = [round(mm / pixel_mm) for mm in image.size_mm]
             plain_gradcam(self.multipatch, cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
-            squares.append(cv2.resize(picture, (224, 224), interpolation=cv2.INTER_AREA))
+            squares.append(
+                cv2.resize(picture, (square_px, square_px), interpolation=cv2.INTER_AREA)
+            )
         self.transformer(torch.from_numpy(np.stack(squares))[None])
 
     def agreement(self, loaded: LoadedExam) -> tuple[list[float], list[float]]:
@@ -100,19 +88,12 @@ def main(paths: list[Path]) -> None:
         exam_differences, exam_correlations = contenders.agreement(loaded)  # also warms up
         differences += exam_differences
         correlations += exam_correlations
-        for task, ours, plain in (
-            ("pictures", partial(contenders.open, exam), partial(contenders.open_plainly, exam)),
-            (
-                "scores and maps",
-                partial(contenders.score, exam),
-                partial(contenders.score_plainly, loaded),
-            ),
-        ):
-            seconds, plain_seconds = best_seconds(ours, 2), best_seconds(plain, 2)
-            print(
-                f"{exam.exam_id[:20]:<20} {len(exam.slots)} views to {task:<15} {seconds:6.2f} s, "
-                f"plainly {plain_seconds:6.2f} s: {plain_seconds / seconds:4.1f}x"
-            )
+        seconds = best_seconds(partial(contenders.score, exam), 2)
+        plain_seconds = best_seconds(partial(contenders.score_plainly, loaded), 2)
+        print(
+            f"{exam.exam_id[:20]:<20} {len(exam.slots)} views to scores and maps {seconds:6.2f} s, "
+            f"plainly {plain_seconds:6.2f} s: {plain_seconds / seconds:4.1f}x"
+        )
     print(f"Scores differ by {np.mean(differences):.4f} on average, {max(differences):.4f} at most")
     print(f"{len(correlations)} Grad-CAM maps correlate at {min(correlations):.4f} or more")
 

@@ -1,4 +1,4 @@
-"""The `inspect` and `render` commands."""
+"""The `inspect`, `render` and `readings` commands."""
 
 import json
 import sys
@@ -12,8 +12,10 @@ from mammoview.exams.loading import load_exam
 from mammoview.exams.model import Exam, Image, Index, Skipped
 from mammoview.export.names import FileNames
 from mammoview.export.pictures import write_pngs
+from mammoview.export.readings import write_readings
 from mammoview.store.corrections import stored_corrections
 from mammoview.store.database import Database, default_path
+from mammoview.store.readings import all_readings
 
 
 def inspect(arguments: Namespace) -> int:
@@ -52,6 +54,11 @@ def render(arguments: Namespace) -> int:
     for problem in problems:
         print(problem, file=sys.stderr)
     return int(bool(problems))
+
+
+def readings(arguments: Namespace) -> int:
+    write_readings(arguments.out, all_readings(Database()))
+    return 0
 
 
 def _index(paths: list[Path]) -> Index:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import mammoview
 from mammoview.cli.analysis_options import add_analyze, add_power
+from mammoview.cli.study_options import add_study
 from mammoview.errors import MammoViewError, explain
 
 _PATH_HELP = "a file, a folder (searched recursively), a DICOMDIR or a manifest"
@@ -22,6 +23,8 @@ _COMMANDS = {
     "train": ("training:train", "train a bundle from a recipe and a manifest"),
     "calibrate": ("training:calibrate", "fit how two bundles' scores are combined"),
     "evaluate": ("training:evaluate", "measure and compare bundles on held-out patients"),
+    "readings": ("exams:readings", "write every saved decision into a CSV file"),
+    "study": ("study:run", "create, package, merge and export reader studies"),
     "analyze": ("analysis:analyze", "analyse a reader study's ratings"),
     "power": ("analysis:power", "find how many readers and cases a study needs"),
 }
@@ -33,7 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         handler, parser = _COMMANDS[words[0]][0], _command_parser(words.pop(0))
     else:
         handler, parser = "window:show", _window_parser()
-    arguments = parser.parse_intermixed_args(words)
+    has_steps = handler == "study:run"  # which argparse cannot intermix
+    arguments = parser.parse_args(words) if has_steps else parser.parse_intermixed_args(words)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -87,6 +91,10 @@ def _command_parser(name: str) -> argparse.ArgumentParser:
         add("--split", choices=("validation", "test", "all"), default="validation")
         add("--out", metavar="DIR", type=Path, help="gets report.html and report.json")
         add("--record", metavar="NAME", help="write the AUCs into the cards, naming the data")
+    if name == "readings":
+        add("--out", metavar="FILE.csv", type=Path, required=True, help="a row for each revision")
+    if name == "study":
+        add_study(parser, _existing)
     if name == "analyze":
         add_analyze(parser, _existing)
     if name == "power":

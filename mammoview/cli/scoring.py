@@ -1,14 +1,11 @@
 """The `score` and `models` commands."""
 
 import json
-import signal
 import sys
 from argparse import Namespace
 
-from tqdm import tqdm
-
+from mammoview.cli.progress import job_on_terminal
 from mammoview.jobs.batch import BatchRequest, run_batch
-from mammoview.jobs.job import Cancelled, Job, Progress
 from mammoview.jobs.scoring import ScoringService
 from mammoview.scoring.models import Models
 from mammoview.scoring.wording import describe_models
@@ -20,20 +17,8 @@ def score(arguments: Namespace) -> int:
     request = BatchRequest(
         tuple(arguments.paths), arguments.out, arguments.maps, arguments.pixel_spacing
     )
-    with tqdm(bar_format="{desc}", delay=0.5) as line:
-
-        def show(progress: Progress) -> None:
-            line.set_description_str(str(progress), refresh=False)
-            line.update()
-
-        job = Job(show)
-        usual = signal.signal(signal.SIGINT, lambda *_: job.cancel())
-        try:
-            summary = run_batch(request, service, job)
-        except Cancelled:
-            raise KeyboardInterrupt from None
-        finally:
-            signal.signal(signal.SIGINT, usual)
+    with job_on_terminal() as job:
+        summary = run_batch(request, service, job)
     for name, reason in summary.failures:
         print(f"{name}: {reason}", file=sys.stderr)
     print(summary, file=sys.stderr)

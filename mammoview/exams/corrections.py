@@ -30,7 +30,7 @@ class Corrections:
     assignments: Mapping[str, Assignment] = field(default_factory=dict)
     """By `assignment_key`."""
     spacings: Mapping[str, float] = field(default_factory=dict)
-    """Millimetres, by fingerprint."""
+    """Millimetres, likewise."""
 
     def apply(self, exams: Sequence[Exam]) -> tuple[Exam, ...]:
         """Corrections that the exams already carry are replaced."""
@@ -57,8 +57,8 @@ class Corrections:
         return exam if images == exam.images else replace(exam, images=images)
 
     def _image(self, exam: Exam, listed: Image) -> Image:
-        image = listed.with_spacing(self.spacings.get(listed.fingerprint))
-        if assignment := self.assignments.get(assignment_key(exam, listed)):
+        image = listed.with_spacing(self.spacings.get(key := assignment_key(exam, listed)))
+        if assignment := self.assignments.get(key):
             image = replace(
                 image,
                 laterality=assignment.laterality,

@@ -20,7 +20,7 @@ _LOSSY = (uid.JPEGExtended12Bit, uid.JPEGLSNearLossless, uid.JPEG2000, uid.HTJ2K
 _WRONG_SIZE = "The file is damaged: its pixels are not the size that its header states."
 
 
-def read_frame(dataset: Dataset, data: bytes) -> Array:
+def read_frame(dataset: Dataset, data: memoryview) -> Array:
     """`data` is the file that `dataset` was read from. The result may be a view of it."""
     if dataset.SamplesPerPixel not in (1, 3) or dataset.BitsAllocated not in (8, 16, 32):
         raise ImageError("The file is damaged: its header describes no usable kind of pixel.")
@@ -31,7 +31,7 @@ def read_frame(dataset: Dataset, data: bytes) -> Array:
     return _significant_bits(pixels, dataset)
 
 
-def _uncompressed(dataset: Dataset, data: bytes) -> Array:
+def _uncompressed(dataset: Dataset, data: memoryview) -> Array:
     syntax, expected = dataset.file_meta.TransferSyntaxUID, get_expected_length(dataset)
     element = cast(RawDataElement, dataset.get_item("PixelData", keep_deferred=True))
     # With too many bytes the rows would be sheared, which pydicom only warns of.
@@ -101,5 +101,6 @@ def _significant_bits(pixels: Array, dataset: Dataset) -> Array:
     if dataset.get("HighBit", bits - 1) != bits - 1:
         raise ImageError("The file is damaged: its header contradicts itself on the bits in use.")
     if dataset.file_meta.TransferSyntaxUID in _LOSSY and not is_signed:
-        return np.minimum(typed, 2**bits - 1)  # an overshoot would wrap round from white to black
+        # An overshoot would wrap round from white to black.
+        return np.asarray(np.minimum(typed, 2**bits - 1))
     return np.asarray((typed << unused) >> unused)

@@ -15,7 +15,15 @@ from mammoview.exams.decoding import (
     sampled_fingerprint,
     stamp_of,
 )
-from mammoview.exams.dicom_file import frame_group, number, numbers, read_dataset, text, values
+from mammoview.exams.dicom_file import (
+    BLINDED_MARK,
+    frame_group,
+    number,
+    numbers,
+    read_dataset,
+    text,
+    values,
+)
 from mammoview.exams.dicom_position import read_position
 from mammoview.exams.grouping import Visit
 from mammoview.exams.model import SPACING_RANGE_MM, Image, Kind, Spacing, SpacingSource
@@ -43,6 +51,8 @@ def read_header(path: Path, listed: bool = False) -> tuple[Visit, Image]:
     with reporting_damage(), path.open("rb") as file:
         dataset = read_dataset(file, header_only=True)
         has_pixels = _check_is_image(dataset, has_more=bool(file.read(1)))
+        if text(dataset, "DeidentificationMethod") == BLINDED_MARK:
+            raise NotAMammogramError("An image of a reader study, which only that study shows.")
         check_size(dataset.Rows, dataset.Columns)
         patient_id = text(dataset, "PatientID")
         names = [patient_id if _CBIS_ID.fullmatch(patient_id) else "", "" if listed else path.stem]

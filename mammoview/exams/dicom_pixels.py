@@ -1,10 +1,9 @@
 """A DICOM file's pixels and grey curves."""
 
-import io
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
-from typing import get_args
+from typing import BinaryIO, get_args
 
 import numpy as np
 from pydicom import Dataset, uid
@@ -19,9 +18,10 @@ from mammoview.exams.grey import Curve, GreyScale, WindowFunction, full_range
 _COLOUR_SPACES = ("MONOCHROME1", "MONOCHROME2", "RGB", "YBR")
 
 
-def decode(data: bytes) -> tuple[Words, GreyScale]:
+def decode(file: BinaryIO, data: memoryview) -> tuple[Words, GreyScale]:
+    """`data` is the file's content."""
     with reporting_damage():
-        dataset = read_dataset(io.BytesIO(data))
+        dataset = read_dataset(file)
         if "PixelData" not in dataset:
             raise ImageError("The file is incomplete: its pixel data is missing or cut short.")
         check_size(dataset.Rows, dataset.Columns)

@@ -39,6 +39,12 @@ def transform_points(transform: Doubles, points: Array) -> Doubles:
     return np.asarray(points @ transform[:2, :2].T + transform[:2, 2], dtype=np.float64)
 
 
+def gaps(points: Array, boxes: Doubles) -> Doubles:
+    """How far each (x, y) point lies outside each box along each axis: (points, boxes, 2)."""
+    points = np.reshape(points, (-1, 1, 2))
+    return np.asarray(np.maximum(boxes[:, 0] - points, points - boxes[:, 1]).clip(0), np.float64)
+
+
 def warp(
     pixels: Array, transform: Doubles, width: int, height: int, *, extend_edges: bool = False
 ) -> Array:
@@ -70,6 +76,10 @@ class Turn:
         if self.flip_x:
             turned = cv2.flip(turned, 1)
         return cv2.flip(turned, 0) if self.flip_y else turned
+
+    def undo(self, pixels: Array) -> Array:
+        unflipped = Turn(False, self.flip_x, self.flip_y).apply(pixels)
+        return Turn(self.transpose).apply(unflipped)
 
     def transform(self, rows: int, columns: int) -> Doubles:
         """From the pixels of a `rows` x `columns` image to those of the turned image."""

@@ -132,7 +132,7 @@ class Image:
 
     def repeats(self, other: "Image") -> bool:
         """Synthetic views and the parts of a large breast look like repeats and are not."""
-        return self is not other and self.label == other.label and not self.part
+        return self != other and self.label == other.label and not self.part
 
     @property
     def possible_slot(self) -> Slot | None:
@@ -218,8 +218,7 @@ class Exam:
 
     def is_same(self, other: "Exam") -> bool:
         """Names such as "exam 1" recur between patients, so two must also share an image."""
-        shared = self.fingerprints & other.fingerprints or self.sources == other.sources
-        return self.identity == other.identity and bool(shared)
+        return self.identity == other.identity and bool(self.fingerprints & other.fingerprints)
 
     def slot_of(self, image: Image) -> Slot | None:
         return next((slot for slot, filled in self.slots.items() if filled == image), None)

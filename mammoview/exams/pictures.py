@@ -1,7 +1,7 @@
 """PNG, JPEG, TIFF and PGM files."""
 
-import io
 from pathlib import Path
+from typing import BinaryIO
 
 import imagecodecs
 import numpy as np
@@ -39,8 +39,9 @@ def read_header(path: Path) -> Image:
         return Image(path, shape=shape, fingerprint=sampled_fingerprint(path), stamp=stamp_of(path))
 
 
-def decode(data: bytes) -> tuple[Words, GreyScale]:
-    with reporting_damage(), _open(io.BytesIO(data)) as picture:
+def decode(file: BinaryIO, data: memoryview) -> tuple[Words, GreyScale]:
+    """`data` is the file's content."""
+    with reporting_damage(), _open(file) as picture:
         # Pillow undoes white-is-zero for 8-bit TIFF only.
         negative = (
             isinstance(picture, TiffImageFile)
@@ -48,7 +49,7 @@ def decode(data: bytes) -> tuple[Words, GreyScale]:
             and picture.tag_v2.get(PHOTOMETRIC_INTERPRETATION) == _WHITE_IS_ZERO
         )
         if picture.format == "PNG":  # Pillow would cut 16-bit RGB to 8 bits
-            pixels = imagecodecs.png_decode(data)
+            pixels = imagecodecs.png_decode(data.tobytes())
         else:
             PIL.ImageOps.exif_transpose(picture, in_place=True)
             is_grey = picture.mode.startswith(("L", "I", "F"))
@@ -57,7 +58,7 @@ def decode(data: bytes) -> tuple[Words, GreyScale]:
     return stored, GreyScale((full_range(0, highest),), negative=negative, highest=highest)
 
 
-def _open(source: Path | io.BytesIO) -> PIL.Image.Image:
+def _open(source: Path | BinaryIO) -> PIL.Image.Image:
     try:
         picture = PIL.Image.open(source, formats=_FORMATS)
     except PIL.UnidentifiedImageError as error:

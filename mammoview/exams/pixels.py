@@ -1,13 +1,13 @@
 """The one pixel path: from a file to upright, correctly signed pixels."""
 
 from dataclasses import dataclass, replace
+from typing import BinaryIO
 
 import numpy as np
 import xxhash
 
 from mammoview.arrays import Bytes, Doubles, Floats, Words
 from mammoview.errors import ImageError, explain
-from mammoview.exams import dicom_pixels, pictures
 from mammoview.exams.decoding import stamp_of
 from mammoview.exams.geometry import resize, scaling
 from mammoview.exams.grey import GreyScale, look_up
@@ -55,9 +55,12 @@ class UprightImage:
 
 def load_image(image: Image) -> UprightImage:
     """Decode and orient an image. Safe on any thread."""
+    from mammoview.exams import dicom_pixels, pictures  # the window starts without the codecs
+
     try:
-        data = read_file(image)
-        stored, grey = (dicom_pixels if image.is_dicom else pictures).decode(data)
+        with open_file(image) as file:
+            data = _content(file)
+            stored, grey = (dicom_pixels if image.is_dicom else pictures).decode(file, data)
     except (ImageError, OSError) as error:
         raise ImageError(f"{image.label} ({image.path.name}): {explain(error)}") from error
     thumbnail = _thumbnail(stored, grey, image.spacing)
@@ -78,7 +81,7 @@ def load_image(image: Image) -> UprightImage:
     )
 
 
-def read_file(image: Image) -> bytes:
+def open_file(image: Image) -> BinaryIO:
     if image.damage:
         raise ImageError(image.damage)
     if image.kind is Kind.TOMOSYNTHESIS:
@@ -86,12 +89,20 @@ def read_file(image: Image) -> bytes:
     # Another patient's image may have taken the file's place.
     if image.stamp not in (None, stamp_of(image.path)):
         raise ImageError("The file has changed since it was listed. Open it again.")
-    return image.path.read_bytes()
+    return image.path.open("rb")
+
+
+def _content(file: BinaryIO) -> memoryview:
+    """numpy asks the system for large pages, which fill several times faster."""
+    data = np.fromfile(file, np.uint8).data
+    file.seek(0)
+    return data
 
 
 def file_digest(image: Image) -> str:
     """`UprightImage.digest` without decoding."""
-    return xxhash.xxh3_128_hexdigest(read_file(image))
+    with open_file(image) as file:
+        return xxhash.xxh3_128_hexdigest(_content(file))
 
 
 def _upright_spacing(spacing: Spacing | None, transposed: bool, rows: int) -> Spacing:

@@ -88,7 +88,7 @@ class AiPanel(QWidget):
         viewing, display = self._viewing, self._viewing.display
         result = display.result if display else None
         progress = display.progress if display else None
-        scores = result.scores if result else None
+        scores = result.scores if display and result and not display.scores_hidden else None
         for name, number in self.scores.items():
             number.setText(_out_of_100(getattr(scores, name, None)))
         if scores:
@@ -103,7 +103,7 @@ class AiPanel(QWidget):
             self.status.setText(display.ai_status if display else "")
         self._progress.setVisible(progress is not None)
         problems = [*(result.warnings if result else ()), display.failure if display else ""]
-        self.warnings.setText("\n".join(filter(None, problems)))
+        self.warnings.setText(viewing.discreet("\n".join(filter(None, problems))))
         self.warnings.setVisible(bool(self.warnings.text()))
         self.about.setText(viewing.about_ai)
         style = viewing.styles.get(viewing.overlay.kind)

@@ -59,6 +59,7 @@ class AiRunner(QObject):
 
     def set_whole_list(self, whole_list: bool) -> None:
         self.whole_list = whole_list
+        self._is_waiting = bool(self._viewing.display and self._viewing.display.progress)
         self._score_ahead()
 
     def score(self) -> None:

@@ -16,15 +16,14 @@ from PySide6.QtWidgets import (
 
 from mammoview.exams.corrections import Assignment
 from mammoview.exams.geometry import scaling
-from mammoview.exams.grey import look_up
 from mammoview.exams.grouping import picture_name
 from mammoview.exams.model import Exam, Image, Side
 from mammoview.exams.views import VIEWS
 from mammoview.gui.background import Lane, without_job
+from mammoview.gui.canvas import Canvas, Scene
 from mammoview.gui.fields import Choice
-from mammoview.gui.painting import grey_image
 from mammoview.gui.review import Review
-from mammoview.gui.widgets import label
+from mammoview.gui.widgets import confirm, label
 from mammoview.hanging.sampling import Pyramid
 from mammoview.hanging.tone import Tone
 from mammoview.store.corrections import save_assignment
@@ -123,18 +122,27 @@ class AssignDialog(QDialog):
         if image is not self._image:
             return
         if isinstance(picture, str):
-            self.preview.setText(picture)
+            self.preview.setText(self._review.viewing.discreet(picture))
             return
         scale = _PREVIEW_PX / max(picture.image.size_mm)
-        if sample := picture.sample(scaling(scale, scale), (_PREVIEW_PX, _PREVIEW_PX)):
-            pixels = look_up(Tone().table(picture.image.grey), sample.stored)
-            self.preview.setPixmap(QPixmap.fromImage(grey_image(pixels)))
+        size = round(scale * picture.image.size_mm[0]) or 1, _PREVIEW_PX
+        scene = Scene.of(picture, scaling(scale, scale), size, Tone())
+        self.preview.setPixmap(QPixmap.fromImage(Canvas().render(scene)))
 
     def _allow(self) -> None:
         is_complete = self.side.currentData() and self.view.currentData()
         self.assign_button.setEnabled(bool(is_complete and self._image.fingerprint))
 
     def _store(self, assignment: Assignment | None) -> None:
+        is_renamed = (
+            assignment and assignment.exam_name.casefold() != picture_name(self._exam).casefold()
+        )
+        is_read = self._review.entry and self._review.entry.is_read
+        warning = (
+            "Saved decisions stay with the exam's old name, in the export and if you go back to it."
+        )
+        if is_renamed and is_read and not confirm(self, warning, "Rename"):
+            return
         store = partial(save_assignment, self._review.database, self._exam, self._image, assignment)
         self._review.correct(store, self._image.path)
         self.accept()

@@ -70,7 +70,7 @@ def warnings_of(exam: Exam, image: UprightImage) -> str:
 
 def _other_parts(exam: Exam, image: Image) -> int:
     return sum(
-        other is not image
+        other != image
         and bool(other.part or image.part)
         and (other.possible_slot, other.kind) == (image.possible_slot, image.kind)
         and image.possible_slot is not None

@@ -23,7 +23,7 @@ from mammoview.store.records import DENSITIES
 
 
 class DecisionForm(QWidget):
-    finished_mark = Signal()
+    left_for_images = Signal()
 
     def __init__(
         self,
@@ -31,6 +31,7 @@ class DecisionForm(QWidget):
         desk: Desk,
         categories: Mapping[str, str],
         questions: Mapping[str, Sequence[str]],
+        by_breast: bool,
     ) -> None:
         """`questions` are asked as well, each with its choices or with none for free text."""
         super().__init__()
@@ -39,6 +40,8 @@ class DecisionForm(QWidget):
         self.density = Choice("Density", coded(DENSITIES))
         self.recall = Choice("Recall", {"Yes": True, "No": False})
         self.score = ScoreField("Score")
+        self.breast_scores = [ScoreField(f"Score {side.name.lower()}") for side in Side]
+        self._work = desk.work
         self.answers = {
             question: Choice(question, {each: each for each in choices}) if choices else QLineEdit()
             for question, choices in questions.items()
@@ -62,6 +65,10 @@ class DecisionForm(QWidget):
         self.rows.addRow("Density", self.density)
         self.rows.addRow("Recall", self.recall)
         self.rows.addRow("Score", self.score)
+        self.rows.setRowVisible(self.score, not by_breast)
+        for score in self.breast_scores:
+            self.rows.addRow(score.accessibleName(), score)
+            self.rows.setRowVisible(score, by_breast)
         for question, field in self.answers.items():
             self.rows.addRow(label(question, wrap=True))
             self.rows.addRow(field)
@@ -96,8 +103,17 @@ class DecisionForm(QWidget):
         self.marks.activated.connect(lambda: desk.select(self.marks.currentData()))
         self.mark_kind.activated.connect(partial(_pass_on, desk.edit_mark, "kind", self.mark_kind))
         self.mark_score.textEdited.connect(lambda: desk.edit_mark(score=self.mark_score.value))
-        self.mark_score.returnPressed.connect(self.finished_mark)
+        self.mark_score.returnPressed.connect(self.left_for_images)
+        for field in self.breast_scores:
+            field.textEdited.connect(self._score_breasts)
+        for choice in self.findChildren(Choice):
+            choice.chosen_by_mouse.connect(self.left_for_images)
         desk.changed.connect(self._fill)
+
+    def _score_breasts(self) -> None:
+        right, left = (field.value for field in self.breast_scores)
+        given = [score for score in (right, left) if score is not None]
+        self._desk.edit(breast_scores=(right, left), score=max(given, default=None))
 
     def _take_comment(self) -> None:
         if self.comment.toPlainText() != self._desk.decision.comment:
@@ -113,10 +129,13 @@ class DecisionForm(QWidget):
     def _fill(self) -> None:
         desk, display = self._desk, self._viewing.display
         decision = desk.decision
-        for side, category in (
-            (Side.RIGHT, decision.birads_right),
-            (Side.LEFT, decision.birads_left),
+        self._guard_text()
+        for side, score_field, score in zip(
+            Side, self.breast_scores, decision.breast_scores, strict=True
         ):
+            score_field.show_value(score)
+            score_field.setEnabled(bool(display and side in display.exam.sides))
+        for side, category in decision.categories.items():
             self.birads[side].show_value(category)
             self.birads[side].setEnabled(bool((display and side in display.exam.sides) or category))
         self.density.show_value(decision.density)
@@ -136,6 +155,18 @@ class DecisionForm(QWidget):
         self.status.setText(desk.problem or unsaved or desk.note)
         restyle(self.status, "warning" if desk.problem or unsaved else "quiet")
 
+    def _guard_text(self) -> None:
+        """No typing while it would be lost, and no undoing back to another exam's text."""
+        is_other_work, self._work = self._work is not self._desk.work, self._desk.work
+        self.comment.setReadOnly(self._desk.locked)
+        if is_other_work:
+            self.comment.document().clearUndoRedoStacks()
+        for field in (self.score, self.mark_score, *self.breast_scores, *self.answers.values()):
+            if isinstance(field, QLineEdit):
+                field.setReadOnly(self._desk.locked)
+                if is_other_work:
+                    field.setText(field.text())
+
     def _fill_marks(self) -> None:
         marks, selected = self._desk.decision.marks, self._desk.selected
         self.marks.set_options({f"{n + 1} {m.label} {m.shape}": n for n, m in enumerate(marks)})
@@ -144,7 +175,7 @@ class DecisionForm(QWidget):
         self.mark_kind.show_value(finding and finding.kind)
         self.mark_score.show_value(finding.score if finding else None)
         if not finding and self._finding_row.isAncestorOf(self.focusWidget() or self):
-            self.finished_mark.emit()  # or the keyboard would land on the Save button
+            self.left_for_images.emit()  # or the keyboard would land on the Save button
         self.rows.setRowVisible(self.marks, bool(marks))
         self.rows.setRowVisible(self._finding_row, finding is not None)
 

@@ -64,25 +64,36 @@ class Entries:
         """The column, and whether it descends."""
         self._by_person: defaultdict[str, list[Entry]] | None = None
 
-    def add(self, new: Sequence[Entry]) -> None:
-        """An exam that is already here takes its old row, and keeps the work on it."""
-        rows = defaultdict(list)
-        for row, entry in enumerate(self.all):
-            rows[entry.exam.identity].append(row)
+    def add(self, new: Sequence[Entry]) -> list[Entry]:
+        """Return their entries. An exam that is already here keeps its row and the work on it."""
+        rows, added = defaultdict(list), []
+        for number, entry in enumerate(self.all):
+            rows[entry.exam.identity].append(number)
         for entry in new:
-            others = rows.get(entry.exam.identity, [])
-            same = next((row for row in others if _replaces(entry.exam, self.all[row].exam)), None)
-            if same is None:
+            exam, others = entry.exam, rows.get(entry.exam.identity, [])
+            row = next((row for row in others if _takes_row_of(exam, self.all[row].exam)), None)
+            if row is None:
                 self.all.append(entry)
+            elif _is_part_of(exam, (old := self.all[row]).exam):
+                entry = old
             else:
-                others.remove(same)
-                entry.work, self.all[same] = self.all[same].work or entry.work, entry
+                others.remove(row)
+                entry.work = old.work if old.work and exam.is_same(old.exam) else entry.work
+                self.all[row] = entry
+            added.append(entry)
         self._changed()
+        return added
 
     def replace(self, old: Sequence[Entry], new: Sequence[Entry]) -> None:
-        for entry in new:
-            same = next((each for each in old if each.exam.is_same(entry.exam)), None)
-            entry.work = same.work if same and same.work else entry.work
+        """Work goes to the exam that has most of its images."""
+        for before in (each for each in old if each.work):
+            images = before.exam.fingerprints
+            heir = max(
+                new, key=lambda e: (len(images & e.exam.fingerprints), e.exam.is_same(before.exam))
+            )
+            if not (heir.work and heir.work.is_changed) or before.status is Status.UNSAVED:
+                is_kept = heir.exam.is_same(before.exam) or before.status is Status.UNSAVED
+                heir.work = before.work if is_kept else heir.work
         row, gone = self.all.index(old[0]), set(old)
         kept = [entry for entry in self.all[row:] if entry not in gone]
         self.all[row:] = [*new, *kept]
@@ -117,17 +128,28 @@ class Entries:
         return (each for each in self.after(entry) if not each.is_read)
 
     def priors(self, exam: Exam) -> list[Exam]:
+        return priors_of(exam, self._hers(exam))
+
+    def has_later(self, exam: Exam) -> bool:
+        return any(priors_of(other, [exam]) for other in self._hers(exam))
+
+    def _hers(self, exam: Exam) -> list[Exam]:
         if self._by_person is None:
             self._by_person = defaultdict(list)
             for entry in self.all:
                 self._by_person[entry.exam.person].append(entry)
-        return priors_of(exam, (entry.exam for entry in self._by_person.get(exam.person, ())))
+        return [entry.exam for entry in self._by_person.get(exam.person, ())] if exam.person else []
 
     def _changed(self) -> None:
         self._by_person = None
         self.relist()
 
 
-def _replaces(new: Exam, old: Exam) -> bool:
+def _takes_row_of(new: Exam, old: Exam) -> bool:
+    """Also where the same files now hold other images."""
+    return new.is_same(old) or new.sources == old.sources
+
+
+def _is_part_of(new: Exam, old: Exam) -> bool:
     """Opening one of an exam's files must not take its other views out of the list."""
-    return new.is_same(old) and (new.fingerprints >= old.fingerprints or new.sources == old.sources)
+    return new.fingerprints < old.fingerprints and set(new.images) < set(old.images)

@@ -12,7 +12,7 @@ from mammoview.gui.entries import Entry
 from mammoview.gui.review import Review
 from mammoview.gui.work import Work
 from mammoview.store.drafts import save_draft
-from mammoview.store.readings import readings_of, save_reading
+from mammoview.store.readings import is_covered, readings_of, save_reading
 from mammoview.store.records import Decision, Reading, reader_key
 
 
@@ -52,13 +52,14 @@ class Ledger(QObject):
         review, entry, work = self._review, self._review.entry, self._desk.work
         if entry is None:
             return
-        if not work.is_changed:
+        if entry.is_read and not work.is_changed:
             self._go_on(then_next)
             return
 
         def saved(reading: Reading) -> None:
             work.start_next_revision(reading.decision)
-            entry.is_read = entry.is_read or entry.work is work
+            for each in review.entries.all:  # its row may have been opened again meanwhile
+                each.is_read = each.is_read or each.work is work
             review.entry_changed.emit()
             if work is self._desk.work:
                 self._desk.report(note=_describe(reading))
@@ -90,19 +91,23 @@ class Ledger(QObject):
             review.background.start(Lane.STORE, without_job(find), found, failed)
 
     def _found(self, entry: Entry, work: Work, readings: list[Reading]) -> None:
-        entry.is_read = bool(readings)
+        entry.is_read = is_covered(entry.exam, {image for e in readings for image in e.images})
+        work.seen.update(key for each in readings for key in each.seen)
         work.set_saved(readings[-1].decision if readings else Decision())
         if self._desk.note != "Saving…":
-            self._desk.report(note=_describe(readings[-1]) if readings else "Not read yet.")
+            is_stale = bool(readings) and not entry.is_read
+            self._desk.report(
+                note=_describe(readings[-1]) if readings else "Not read yet.",
+                problem="Images were added or reassigned since this decision." * is_stale,
+            )
         self._review.entry_changed.emit()
 
     def _keep_draft(self) -> None:
         review, work = self._review, self._desk.work
         if review.entry and review.entry.work is work:
             draft = work.draft if work.is_changed else None
-            self._store(
-                partial(save_draft, review.database, review.entry.exam, review.reader, draft)
-            )
+            exam, priors = review.entry.exam, review.priors
+            self._store(partial(save_draft, review.database, exam, review.reader, draft, priors))
 
     def _store(self, write: Callable[[], Any]) -> None:
         def failed(reason: str) -> None:

@@ -29,6 +29,7 @@ Anchor = tuple[float, float]
 
 class LightBox(QObject):
     changed = Signal()
+    first_shown = Signal()
 
     def __init__(self, viewing: Viewing, desk: Desk, settings: Settings, window: QWidget) -> None:
         super().__init__(window)
@@ -50,6 +51,7 @@ class LightBox(QObject):
         desk.changed.connect(self.redraw)
         for pane in (self.pane, self.second):
             pane.resized.connect(self._resized)
+            pane.added.connect(lambda viewport: viewport.painted.connect(self._note_seen))
 
     @property
     def viewports(self) -> list[Viewport]:
@@ -119,6 +121,11 @@ class LightBox(QObject):
     def _images(self) -> list[UprightImage]:
         return [viewport.pyramid.image for viewport in self.viewports if viewport.pyramid]
 
+    def _note_seen(self, cell: Cell) -> None:
+        if cell.image and not cell.is_prior and cell.image.key not in self._desk.work.seen:
+            self._desk.work.seen.add(cell.image.key)
+            self.first_shown.emit()
+
     def _follow_viewing(self) -> None:
         display, step = self._viewing.display, self._viewing.step
         if step != self._step:
@@ -130,11 +137,6 @@ class LightBox(QObject):
         for viewport in self.viewports:
             picture = viewport.cell.image and display.pictures.get(viewport.cell.image)
             viewport.pyramid = picture if isinstance(picture, Pyramid) else None
-        self._desk.work.note_seen(
-            each.pyramid.image.source
-            for each in self.viewports
-            if each.pyramid and not each.cell.is_prior
-        )
         if not self._is_framed:
             self._frame(step)
             self._is_framed = all(image in display.pictures for image in step.images)
@@ -160,7 +162,7 @@ class LightBox(QObject):
         self.framing = self._fitted(Framing())
         if step.size == "walk":
             self._parts = walk(self._images, self.framing)
-            self._part = min(self._part, len(self._parts) - 1)
+            self._part = min(max(self._part, 0), len(self._parts) - 1)
             self.framing = self._parts[self._part]
         elif step.size != "same":
             self.rescale(Scale.TRUE if step.size == "true" else Scale.ACTUAL)
@@ -173,8 +175,10 @@ class LightBox(QObject):
     def _resized(self) -> None:
         self._viewing.set_portrait(not self._second_side and self.pane.height() > self.pane.width())
         if self._step and self._parts:
-            self._part = 0  # the parts have moved, and going on from here could skip tissue
-            self._frame(self._step)
+            # The parts have moved. The view stays; the walk starts over, to skip nothing.
+            self._parts = walk(self._images, self._fitted(Framing()))
+            self._part = -1 if self._part else 0
+            self.framing = self.framing if self._part else self._parts[0]
         self.set_framing(self._fitted(self.framing))
 
     def _fill(self, viewport: Viewport, display: Display) -> None:
@@ -184,7 +188,7 @@ class LightBox(QObject):
         if viewport.pyramid is None:
             why = display.pictures.get(cell.image, "Loading…") if cell.image else f"No {title} view"
             viewport.wash, viewport.figures = None, ()
-            viewport.captions = Captions(title, centre=str(why))
+            viewport.captions = Captions(title, centre=viewing.discreet(str(why)))
             return
         image = viewport.pyramid.image
         viewport.wash, figures = layers.ai_layers(viewing, display, cell, image)
@@ -196,7 +200,7 @@ class LightBox(QObject):
             for n, mark in marks.items()
         ]
         exam = display.prior if cell.is_prior and display.prior else display.exam
-        is_on_part = bool(self._parts) and self.framing == self._parts[self._part]
+        is_on_part = 0 <= self._part < len(self._parts) and self.framing == self._parts[self._part]
         part = f"part {self._part + 1} of {len(self._parts)}" if is_on_part else ""
         shows_identity = self.corner_text and not viewing.hide_identity
         viewport.captions = Captions(

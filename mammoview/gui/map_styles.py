@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-import pyqtgraph as pg
 
 from mammoview.arrays import Bytes
 from mammoview.hanging.overlay import alpha_ramp
@@ -13,6 +12,19 @@ from mammoview.scoring.models import Models
 from mammoview.scoring.result import GRADCAM_PARTS, MapKind
 
 _LINKS_FULL_SCALE = 10.0
+_KINDS = {
+    MapKind.GRADCAM: (
+        "Grad-CAM",
+        "the DenseNet's evidence of malignancy, on one fixed scale",
+        "plasma",
+    ),
+    MapKind.ATTENTION: (
+        "Attention",
+        "where the transformer looked, not suspicion. 1 is even",
+        "viridis",
+    ),
+    MapKind.LINKS: ("Links", "attention from the pointer to other views. 1 is even", "viridis"),
+}
 
 
 @dataclass(frozen=True)
@@ -29,24 +41,15 @@ class MapStyle:
         return _colour_table(self.colour_map)
 
 
+def style_of(kind: MapKind, full_scale: float) -> MapStyle:
+    title, meaning, colour_map = _KINDS[kind]
+    return MapStyle(title, meaning, full_scale, colour_map)
+
+
 def map_styles(models: Models) -> dict[MapKind, MapStyle]:
     card = models.multipatch.card
-    evidence = "the DenseNet's evidence of malignancy, on one fixed scale"
-    styles = {
-        MapKind.GRADCAM: MapStyle("Grad-CAM", evidence, card.map_full_scale, "plasma"),
-        MapKind.ATTENTION: MapStyle(
-            "Attention",
-            "where the transformer looked, not suspicion. 1 is even",
-            models.transformer.card.map_full_scale,
-            "viridis",
-        ),
-        MapKind.LINKS: MapStyle(
-            "Links",
-            "attention from the pointer to other views. 1 is even",
-            _LINKS_FULL_SCALE,
-            "viridis",
-        ),
-    }
+    scales = card.map_full_scale, models.transformer.card.map_full_scale, _LINKS_FULL_SCALE
+    styles = {kind: style_of(kind, scale) for kind, scale in zip(_KINDS, scales, strict=True)}
     assert isinstance(card.architecture, MultiPatchArchitecture)
     if len(parts := card.architecture.part_titles) > 1:
         for kind, part in zip(GRADCAM_PARTS, parts, strict=False):
@@ -59,5 +62,7 @@ def map_styles(models: Models) -> dict[MapKind, MapStyle]:
 
 @cache
 def _colour_table(name: str) -> Bytes:
+    import pyqtgraph as pg  # slow to import, and the empty window has no need of it
+
     colours = pg.colormap.get(name).getLookupTable(nPts=256, alpha=False)
     return np.column_stack([colours, alpha_ramp()]).astype(np.uint8)

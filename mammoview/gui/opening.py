@@ -71,6 +71,7 @@ class Opening(QObject):
         self.skipped = index.skipped
         if failed := [file for file in index.skipped if file.failed]:
             first = f"{failed[0].path.name}: {failed[0].reason}"
+            first = "" if self._review.viewing.hide_identity else first
             self.show_skipped(f"Files that could not be opened: {len(failed)}.\n\n{first}")
         elif not index.exams:
             self.show_skipped("No mammograms were found.")

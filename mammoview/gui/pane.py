@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from mammoview.exams.model import Side
 from mammoview.gui.viewport import Viewport
 from mammoview.hanging.steps import Cell
 
@@ -35,6 +36,13 @@ class Pane(QWidget):
         for viewport, cell in zip(self.viewports, cells, strict=True):
             viewport.cell = cell
             viewport.setAccessibleName(cell.name)
+        outer = [
+            row[n + 1 : n + 2] if e.side is Side.LEFT else row[:n][-1:]
+            for row in rows
+            for n, e in enumerate(row)
+        ]
+        for viewport, neighbours in zip(self.viewports, outer, strict=True):
+            viewport.faces_chest_wall = any(each.side is viewport.cell.side for each in neighbours)
         self._arrange()
         for viewport in self._made:
             viewport.release()

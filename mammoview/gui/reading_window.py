@@ -46,17 +46,18 @@ class ReadingWindow(QMainWindow):
         protocol: HangingProtocol,
         categories: Mapping[str, str],
         questions: Mapping[str, Sequence[str]],
+        by_breast: bool = False,
     ) -> None:
         super().__init__()
         self.setWindowTitle("MammoView")
-        self.settings = Settings()
+        self.settings, self._by_breast = Settings(), by_breast
         self.viewing = Viewing(protocol, self)
         self.desk = Desk(self.viewing)
         self.light_box = LightBox(self.viewing, self.desk, self.settings, self)
         self.tools = Tools(self.light_box, self.viewing, self.desk, self.settings)
         self.step_bar = StepBar(self.viewing, self.desk)
         self.ai_panel = AiPanel(self.viewing)
-        self.form = DecisionForm(self.viewing, self.desk, categories, questions)
+        self.form = DecisionForm(self.viewing, self.desk, categories, questions, by_breast)
         self.heading, self.status = label(style="patient"), StatusBar()
         self.heading.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.toolbar = self.addToolBar("Tools")
@@ -79,7 +80,11 @@ class ReadingWindow(QMainWindow):
         self.setStatusBar(self.status)
         self._state_before_full_screen = QByteArray()
         self.form.save_button.clicked.connect(lambda: self.save(then_next=True))
-        self.form.finished_mark.connect(self.light_box.pane.setFocus)
+        self.form.left_for_images.connect(self.light_box.pane.setFocus)
+        self.viewing.exam_changed.connect(self._leave_form)
+        self.light_box.first_shown.connect(
+            self.step_bar.refresh, Qt.ConnectionType.QueuedConnection
+        )
         self.desk.marked.connect(self._describe_mark)
         self.light_box.second.closed.connect(lambda: self.light_box.use_second(None))
 
@@ -131,10 +136,13 @@ class ReadingWindow(QMainWindow):
             self.desk.report(problem=f"Not saved. {error}")
             self.panel.show()
             return
-        if is_new and (unseen := work.draft.unseen(display.exam)):
-            labels = ", ".join(image.label for image in unseen)
-            if not confirm(self, f"These images have not been shown: {labels}.", "Save anyway"):
-                return
+        doubts = work.decision.relabelled(display.exam).doubts
+        if unseen := ", ".join(image.label for image in work.draft.unseen(display.exam)):
+            doubts.append(f"These images have not been shown: {unseen}.")
+        if any(image.needs_assignment for image in display.exam.images):
+            doubts.append("An image's side or view is not known.")
+        if is_new and doubts and not confirm(self, "\n".join(doubts), "Save anyway"):
+            return
         if work is self.desk.work:  # another exam can have arrived behind the question
             if then_next:
                 self.light_box.pane.setFocus()
@@ -146,9 +154,15 @@ class ReadingWindow(QMainWindow):
         self.form.start()
 
     def fill_in_as_normal(self) -> None:
+        """Only the answers that are still blank."""
         if display := self.viewing.display:
             right, left = ("1" if side in display.exam.sides else None for side in Side)
-            self.desk.edit(birads_right=right, birads_left=left, recall=False, score=0)
+            normal = {"birads_right": right, "birads_left": left, "recall": False, "score": 0}
+            given = self.desk.decision
+            if self._by_breast:
+                pairs = zip(given.breast_scores, (right, left), strict=True)
+                self.desk.edit(breast_scores=tuple(s or 0 if imaged else s for s, imaged in pairs))
+            self.desk.edit(**{n: value for n, value in normal.items() if getattr(given, n) is None})
             self.panel.show()
 
     def put_tools_down(self) -> None:
@@ -191,6 +205,11 @@ class ReadingWindow(QMainWindow):
         self.settings.flush()
         self.light_box.second.hide()
         self.viewing.background.shut_down()
+
+    def _leave_form(self) -> None:
+        """A key that is meant for the new images must not become an answer."""
+        if self.form.isAncestorOf(self.focusWidget() or self):
+            self.light_box.pane.setFocus()
 
     def _describe_mark(self) -> None:
         self.panel.show()

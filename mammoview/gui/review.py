@@ -7,11 +7,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from mammoview.exams.indexing import index_paths
 from mammoview.exams.model import Exam, Index
 from mammoview.gui.background import Lane
 from mammoview.gui.desk import Desk
-from mammoview.gui.entries import Entries, Entry
+from mammoview.gui.entries import Entries, Entry, Status
 from mammoview.gui.state import Display
 from mammoview.gui.viewing import Viewing
 from mammoview.gui.work import Work
@@ -101,15 +100,18 @@ class Review(QObject):
         """Store a correction of the exam on screen, then show the exam with the file `shown`."""
         if (entry := self.entry) is None:
             return
-        old = [entry]
+        old, listed_for = [entry], self._listed_for
         if entry.exam.by_name:  # pictures can move between a folder's exams
             folder = entry.exam.folder
             old = [e for e in self.entries.all if e.exam.by_name and e.exam.folder == folder]
 
         def done(new: list[Entry]) -> None:
+            self._check_listed_for(listed_for, new)
             if all(each in self.entries.all for each in old):
                 self.entries.replace(old, new)
                 self.list_changed.emit()
+            if listed_for != self._listed_for:
+                self.look_up_again()
             if self.entry in old:
                 self.choose(next(e for e in new if any(i.path == shown for i in e.exam.images)))
 
@@ -161,20 +163,32 @@ class Review(QObject):
         index, new = found
         # A reader who went on working meanwhile must not be typing into another exam.
         moves_on = place == self._place or self.entry is None
-        self.entries.add(new)
+        self._check_listed_for(listed_for, new)
+        added = self.entries.add(new)
         self.list_changed.emit()
-        if new and moves_on:
-            self.choose(next((entry for entry in new if not entry.is_read), new[0]))
+        if added and moves_on:
+            self.choose(self._first_to_read(added))
         elif self.entry and self.entry not in self.entries.all:
-            self.choose(next(entry for entry in new if entry.work is self.entry.work))
+            heir = next((entry for entry in added if entry.work is self.entry.work), added[0])
+            self.choose(heir)
         else:
             self.viewing.set_prior(next(iter(self.priors), None))
         if listed_for != self._listed_for:
-            for entry in new:
-                entry.work = entry.work if entry is self.entry else None
             self.look_up_again()
         self._index_ended()
         self.indexed.emit(index)
+
+    def _check_listed_for(self, listed_for: object, new: Sequence[Entry]) -> None:
+        """What was looked up for another reader, or other models, must not be used."""
+        if listed_for != self._listed_for:
+            for entry in new:
+                entry.work, entry.is_read, entry.score = None, False, None
+
+    def _first_to_read(self, added: Sequence[Entry]) -> Entry:
+        """A draft, or else an unread exam that is not merely a prior."""
+        drafts = (entry for entry in added if entry.status is Status.UNSAVED)
+        due = (e for e in added if not (e.is_read or self.entries.has_later(e.exam)))
+        return next(drafts, None) or next(due, added[0])
 
     def _index_failed(self, reason: str) -> None:
         self._index_ended()
@@ -189,6 +203,8 @@ def _index(
     paths: Sequence[Path], database: Database, service: ScoringService, reader: str, job: Job
 ) -> tuple[Index, list[Entry]]:
     """On a worker thread."""
+    from mammoview.exams.indexing import index_paths  # the window starts without pydicom
+
     index = index_paths(paths, job.counter("Finding exams"))
     return index, _entries(service.as_remembered(index.exams), database, service, reader, job)
 

@@ -61,6 +61,7 @@ def trailing_actions(w: "MainWindow") -> list[Action]:
         w.settings.set("score_automatically", runner.automatic)
 
     return [
+        exam("Discard changes…", "", w.discard_changes, enabled=lambda: w.desk.work.is_changed),
         exam("History…", "Ctrl+H", dialogs.show_history),
         exam("Prior", options=priors, enabled=lambda: viewing.display and viewing.display.prior),
         exam("Assign side and view…", "Ctrl+R", w.assign, starts_group=True),
@@ -69,7 +70,7 @@ def trailing_actions(w: "MainWindow") -> list[Action]:
         view(
             "Hide identity",
             "O",
-            lambda: viewing.set_hide_identity(not viewing.hide_identity),
+            w.toggle_identity,
             "identity",
             checked=lambda: viewing.hide_identity,
         ),
@@ -95,6 +96,9 @@ def trailing_actions(w: "MainWindow") -> list[Action]:
             lambda: viewing.display and viewing.display.progress,
         ),
         ai("Models…", "", dialogs.show_models),
+        study("Read in a study…", "", w.studies.read),
+        study("Design a study…", "", w.studies.design, starts_group=True),
+        study("Coordinate a study…", "", w.studies.coordinate),
         study("Analyse ratings…", "", dialogs.show_analysis),
         study("Power calculator…", "", dialogs.show_power),
         Action("Help", "About MammoView…", "", dialogs.show_about),

@@ -34,6 +34,7 @@ class Display:
     failure: str = ""
     withheld: bool = False
     """In a blinded read. Nothing else about the AI is then set."""
+    scores_hidden: bool = False
     links: Links | None = None
     links_asked: bool = False
     pointer: tuple[Slot, Doubles] | None = None

@@ -23,7 +23,7 @@ class StepBar(QTabBar):
         self.setFixedHeight(self.fontMetrics().height() + 9)
         self.setAccessibleName("Steps")
         self.tabBarClicked.connect(self._go_to)
-        viewing.changed.connect(self._follow_viewing)
+        viewing.changed.connect(self.refresh)
         viewing.steps_changed.connect(self._list_steps)
 
     def _go_to(self, position: int) -> None:
@@ -40,7 +40,7 @@ class StepBar(QTabBar):
             elif self.tabText(position) != title:
                 self.setTabText(position, title)
 
-    def _follow_viewing(self) -> None:
+    def refresh(self) -> None:
         seen = self._desk.work.seen
         for position, step in enumerate(self._viewing.steps):
             is_due = step.is_extra and step.images[0].key not in seen

@@ -74,6 +74,8 @@ class Tools(QObject):
         if not isinstance(event, QMouseEvent | QWheelEvent):
             return False
         moved = self._follow_pointer(viewport, event)
+        if event.type() in (_Type.Wheel, _Type.MouseButtonPress):
+            self._box.pane.setFocus()  # the next key is meant for the images, not for an answer
         if isinstance(event, QWheelEvent):
             self._wheel(event)
         elif event.type() is _Type.MouseMove:
@@ -129,7 +131,6 @@ class Tools(QObject):
             self._viewing.toggle_single(viewport.cell)
         elif kind is _Type.MouseButtonPress:
             self._pressed = self._last
-            box.pane.setFocus()
             box.drawing = self._new_mark(viewport)
             box.redraw()
         elif kind is _Type.MouseButtonRelease and viewport.pyramid:

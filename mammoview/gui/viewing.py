@@ -112,6 +112,17 @@ class Viewing(QObject):
         self.hide_identity = hide
         self.changed.emit()
 
+    def discreet(self, message: str) -> str:
+        """Without the exam's file names and paths, while the identity is hidden."""
+        if self.hide_identity and (display := self.display):
+            for exam in filter(None, (display.exam, display.prior)):
+                for image in exam.images:
+                    message = message.replace(str(image.path), "its file")
+                    message = message.replace(f" ({image.path.name})", "").replace(
+                        image.path.name, "a file"
+                    )
+        return message
+
     def next_gradcam_part(self) -> None:
         kinds = [kind for kind in (MapKind.GRADCAM, *GRADCAM_PARTS) if kind in self.styles]
         now = kinds.index(self.overlay.kind) if self.overlay.kind in kinds else 0

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from mammoview.arrays import Doubles
 from mammoview.exams.geometry import inverse, scaling, shifting, transform_points
-from mammoview.exams.grey import look_up
 from mammoview.exams.model import Side
 from mammoview.gui import painting
+from mammoview.gui.canvas import Canvas, Scene
 from mammoview.gui.captions import Captions
 from mammoview.gui.painting import Figure, Wash
 from mammoview.hanging.layout import Framing, Size
-from mammoview.hanging.sampling import Pyramid, Sample
+from mammoview.hanging.sampling import Pyramid
 from mammoview.hanging.steps import Cell
 from mammoview.hanging.tone import Tone
 
@@ -36,6 +36,9 @@ class Loupe:
 class Viewport(QWidget):
     """Draws what it is given, one array element to a device pixel."""
 
+    painted = Signal(object)
+    """Its cell, whose image is now on the screen."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.cell = Cell("", Side.LEFT, None)
@@ -45,10 +48,11 @@ class Viewport(QWidget):
         self.wash: Wash | None = None
         self.figures: Sequence[Figure] = ()
         self.captions = Captions()
+        self.faces_chest_wall = False
+        """Its outer edge is where a neighbour has its chest wall."""
         self.loupe: tuple[Loupe, Doubles] | None = None
         """And where it is."""
-        self._sampled: tuple[object, Sample | None] = None, None
-        self._shown: tuple[object, QImage] = None, QImage()
+        self._canvas = Canvas()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMouseTracking(True)
@@ -73,42 +77,30 @@ class Viewport(QWidget):
 
     def release(self) -> None:
         """Let go of the pixels."""
-        self.pyramid, self._sampled, self._shown = None, (None, None), (None, QImage())
+        self.pyramid, self._canvas = None, Canvas()
 
     def paintEvent(self, _: QPaintEvent) -> None:
         ratio, area = self.devicePixelRatioF(), QRect(0, 0, *self.device_size)
         with QPainter(self) as painter:
             painter.scale(1 / ratio, 1 / ratio)
-            painter.fillRect(area.adjusted(0, 0, 1, 1), Qt.GlobalColor.black)
             if self.pyramid:
                 to_screen = self.upright_to_screen
-                self._draw_picture(painter, self.pyramid, to_screen)
-                self._draw_layers(painter, to_screen, area)
+                scene = Scene.of(self.pyramid, to_screen, self.device_size, self.tone, self.wash)
+                painter.drawImage(0, 0, self._canvas.render(scene))
+                self._draw_figures(painter, to_screen, area)
+            else:
+                painter.fillRect(area, Qt.GlobalColor.black)
             outer_edge = 0 if self.cell.side is Side.RIGHT else area.right()
             painter.fillRect(outer_edge, 0, 1, area.height(), _DIVIDER)
             self._draw_captions(painter, area)
             if self.pyramid and self.loupe:
                 self._draw_loupe(painter, self.pyramid, *self.loupe)
+        if self.pyramid:
+            self.painted.emit(self.cell)
 
-    def _draw_picture(self, painter: QPainter, pyramid: Pyramid, to_screen: Doubles) -> None:
-        placed = pyramid, to_screen.tobytes(), self.device_size
-        if self._sampled[0] != placed:
-            self._sampled = placed, pyramid.sample(to_screen, self.device_size)
-        if sample := self._sampled[1]:
-            if self._shown[0] != (sample, self.tone):
-                self._shown = (sample, self.tone), self._toned(pyramid, sample)
-            painter.drawImage(QPoint(*sample.corner), self._shown[1])
-
-    def _toned(self, pyramid: Pyramid, sample: Sample) -> QImage:
-        return painting.grey_image(look_up(self.tone.table(pyramid.image.grey), sample.stored))
-
-    def _draw_layers(self, painter: QPainter, to_screen: Doubles, area: QRect) -> None:
+    def _draw_figures(self, painter: QPainter, to_screen: Doubles, area: QRect) -> None:
         ratio = self.devicePixelRatioF()
         painter.save()
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        if self.wash:
-            target = painting.rectangle(transform_points(to_screen, self.wash.corners))
-            painter.drawImage(target, self.wash.image)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for figure in self.figures:
             path = painting.outline(figure, to_screen, ratio)
@@ -125,8 +117,10 @@ class Viewport(QWidget):
         is_right = self.cell.side is Side.RIGHT
         outer = _Align.AlignLeft if is_right else _Align.AlignRight
 
+        inset = margin * (5 if self.faces_chest_wall else 1)
+
         def left_of(width: int) -> int:
-            return margin if is_right else area.width() - margin - width
+            return inset if is_right else area.width() - inset - width
 
         title_colour = painting.WARNING if self.cell.is_prior else painting.TEXT
         top, bottom = margin, area.height() - margin
@@ -170,9 +164,8 @@ class Viewport(QWidget):
         corner = QPoint(*(np.rint(at).astype(int) - size // 2).tolist())
         enlarged = shifting(size / 2, size / 2) @ scaling(loupe.power, loupe.power) @ shifting(*-at)
         frame = QRectF(corner.x(), corner.y(), size, size)
-        painter.fillRect(frame, Qt.GlobalColor.black)
-        if sample := pyramid.sample(enlarged @ self.upright_to_screen, (size, size)):
-            painter.drawImage(corner + QPoint(*sample.corner), self._toned(pyramid, sample))
+        scene = Scene.of(pyramid, enlarged @ self.upright_to_screen, (size, size), self.tone)
+        painter.drawImage(corner, Canvas().render(scene))
         painter.setPen(QColor(painting.TEXT))
         painter.drawRect(frame)
         power = self._text(
@@ -183,5 +176,7 @@ class Viewport(QWidget):
     def _text(self, text: str, colour: str, align: Qt.AlignmentFlag, scale: float = 1) -> QImage:
         ratio = self.devicePixelRatioF()
         size_px = round(self.fontInfo().pixelSize() * scale * ratio)
-        width = max(1, self.device_size[0] - round(2 * _MARGIN * ratio))
+        width = max(
+            1, self.device_size[0] - round((6 if self.faces_chest_wall else 2) * _MARGIN * ratio)
+        )
         return painting.text_image(text, colour, size_px, width, align, bold=scale > 1)

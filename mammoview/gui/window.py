@@ -20,6 +20,7 @@ from mammoview.gui.opening import Opening
 from mammoview.gui.reading_window import ReadingWindow
 from mammoview.gui.review import Review
 from mammoview.gui.review_actions import leading_actions, trailing_actions
+from mammoview.gui.study.menu import StudyMenu
 from mammoview.gui.welcome import Welcome
 from mammoview.gui.widgets import confirm, tell
 from mammoview.gui.worklist import Worklist
@@ -49,6 +50,7 @@ class MainWindow(ReadingWindow):
         self.ai_runner = AiRunner(review, settings.get("score_automatically", True))
         self.opening = Opening(review, settings, self)
         self.dialogs = Dialogs(review, self.ai_runner, self)
+        self.studies = StudyMenu(review, self)
         self.worklist = Worklist(review)
         self.worklist_dock = self.add_dock(
             "Worklist", self.worklist, Qt.DockWidgetArea.LeftDockWidgetArea
@@ -88,9 +90,9 @@ class MainWindow(ReadingWindow):
         self._take_reader()
         if work is not self.desk.work:
             raise MammoViewError("The reader has changed.")
-        if work.is_changed or not (self.review.entry and self.review.entry.is_read):
+        if is_new := work.is_changed or not (self.review.entry and self.review.entry.is_read):
             check_can_save(exam, self.review.reader, work.decision)
-        return work.is_changed
+        return is_new
 
     def store(self, then_next: bool) -> None:
         self.ledger.save(then_next)
@@ -112,6 +114,17 @@ class MainWindow(ReadingWindow):
             shown = (image for image in step.images if image in images)
             first = next(unknown, None) or next(shown, images[0])
             AssignDialog(self.review, display.exam, first, self).open()
+
+    def toggle_identity(self) -> None:
+        self.viewing.set_hide_identity(not self.viewing.hide_identity)
+        if self.review.entry is None:
+            self._show_welcome()
+
+    def discard_changes(self) -> None:
+        work = self.desk.work
+        is_meant = confirm(self, "Drop the unsaved answers and marks of this exam?", "Discard")
+        if is_meant and work is self.desk.work:
+            self.desk.edit(**vars(work.saved))
 
     def toggle_worklist(self) -> None:
         self.worklist_dock.setVisible(not self.worklist_dock.isVisible())
@@ -172,10 +185,13 @@ class MainWindow(ReadingWindow):
     def _show_page(self) -> None:
         self._take_reader()
         if self.review.entry is None:
+            if self.isFullScreen():
+                self.toggle_full_screen()
             self._layout = self.saveState()
             self._show_welcome()
         elif self.pages.currentWidget() is self.welcome:
             self.restoreState(QByteArray(self._layout))
+            self.toolbar.setVisible(not self.isFullScreen())
             self.pages.setCurrentWidget(self.reading_page)
             self.light_box.pane.setFocus()
 
@@ -201,7 +217,9 @@ class MainWindow(ReadingWindow):
         exam, row = display.exam, entries.row_of(self.review.entry)
         title = exam.title if exam.patient_id else f"{exam.title}  ({exam.folder.name})"
         place = "" if row is None else f"     {row + 1:,} of {len(entries.listed):,}"
-        self.heading.setText(("Identity hidden" if self.viewing.hide_identity else title) + place)
+        later = "     A later exam is in the list" * entries.has_later(exam)
+        title = "Identity hidden" if self.viewing.hide_identity else title
+        self.heading.setText(title + later + place)
         unknown = sum(image.needs_assignment for image in exam.images)
         self.question.setText(f"Images whose side or view is not known: {unknown}. Assign them…")
         self.question.setVisible(bool(unknown))

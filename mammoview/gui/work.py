@@ -1,11 +1,10 @@
 """A reader's work on one exam, up to the moment that it is saved."""
 
 import time
-from collections.abc import Iterable
 from dataclasses import replace
 
 from mammoview.exams.marks import Mark
-from mammoview.exams.model import Image, Slot
+from mammoview.exams.model import Slot
 from mammoview.gui.state import Display, OverlayChoice
 from mammoview.store.records import AiShown, Decision, Draft
 
@@ -65,9 +64,6 @@ class Work:
         if source:
             target.append(self.decision.marks)
             self.decision = replace(self.decision, marks=source.pop())
-
-    def note_seen(self, images: Iterable[Image]) -> None:
-        self.seen.update(image.key for image in images)
 
     def note_ai(self, display: Display, overlay: OverlayChoice) -> None:
         """Remember what has been seen: hiding a map before saving does not undo having seen it."""

@@ -103,6 +103,7 @@ class Worklist(QWidget):
         review.viewing.exam_changed.connect(self._follow_exam)
         for signal in (review.entry_changed, review.viewing.changed):
             signal.connect(table.viewport().update)
+        review.viewing.changed.connect(self._hide_search)
 
     def sizeHint(self) -> QSize:
         return QSize(self.fontMetrics().averageCharWidth() * 60, self.fontMetrics().height() * 16)
@@ -110,6 +111,12 @@ class Worklist(QWidget):
     def sort_by_suspicion(self) -> None:
         self.header.setSortIndicator(_TITLES.index("AI"), Qt.SortOrder.DescendingOrder)
         self._relist()
+
+    def _hide_search(self) -> None:
+        modes = QLineEdit.EchoMode
+        self.search.setEchoMode(
+            modes.Password if self._review.viewing.hide_identity else modes.Normal
+        )
 
     def _relist(self) -> None:
         entries, column = self._review.entries, self.header.sortIndicatorSection()

@@ -8,19 +8,30 @@ from timm.layers.norm import LayerNorm2d
 from timm.models.resnet import Bottleneck
 from torch import Tensor, nn
 
-from mammoview.networks.patch_classifiers import CELL_PX, PatchClassifier
+from mammoview.networks.patch_classifiers import (
+    BACKGROUND,
+    CELL_PX,
+    PatchClassifier,
+    around_each_cell,
+)
 
-Pooling = Literal["mean", "max"]
+Pooling = Literal["mean", "max", "lesions"]
+# Places whose evidence together has these log-odds hold a lesion as often as not.
+_LESION_EVIDENCE = 3.0
 
 
 class WholeImageHead(nn.Module):
-    """A bottleneck residual block for each feature map, global pooling, and the joining MLP."""
+    """A bottleneck residual block for each feature map, global pooling, and the joining MLP.
+
+    Pooling by "lesions" weighs each place by how much the patch classifiers see a lesion there, so
+    the MLP judges the lesion and not the breast. An image without one scores low.
+    """
 
     def __init__(self, channels: Sequence[int], hidden: int, pooling: Pooling) -> None:
         super().__init__()
         self.pooling = pooling
         # Grad-CAM hooks these.
-        self.inputs = nn.ModuleList(nn.Identity() for _ in channels)
+        self.taps = nn.ModuleList(nn.Identity() for _ in channels)
         # Images differ in size and go through one at a time, which rules out batch norm.
         blocks = [Bottleneck(n, n // 4, base_width=16, norm_layer=LayerNorm2d) for n in channels]
         for block in blocks:
@@ -30,15 +41,29 @@ class WholeImageHead(nn.Module):
 
     def forward_cells(self, features: Sequence[Tensor]) -> list[Tensor]:
         """For each feature map, (images, channels, cells)."""
-        layers = zip(self.inputs, self.blocks, features, strict=True)
+        layers = zip(self.taps, self.blocks, features, strict=True)
         return [block(tap(each)).flatten(2) for tap, block, each in layers]
 
     def forward_pooled(self, cells: Sequence[Tensor]) -> Tensor:
         pooled = [each.amax(2) if self.pooling == "max" else each.mean(2) for each in cells]
         return cast(Tensor, self.mlp(torch.cat(pooled, 1))).squeeze(1)
 
-    def forward(self, features: Sequence[Tensor]) -> Tensor:
-        return self.forward_pooled(self.forward_cells(features))
+    def forward(self, features: Sequence[Tensor], places: Tensor) -> Tensor:
+        """`places` are the patch classifiers' logits."""
+        if self.pooling != "lesions":
+            return self.forward_pooled(self.forward_cells(features))
+        lesions = places.detach()[:, BACKGROUND + 1 :].logsumexp(1) - places.detach()[:, BACKGROUND]
+        has_lesion = nn.functional.logsigmoid(lesions.logsumexp((1, 2)) - _LESION_EVIDENCE)
+        shares = lesions.flatten(1).softmax(1) * has_lesion.exp().unsqueeze(1)
+        weights = around_each_cell(shares.reshape_as(lesions).unsqueeze(1)) * shares.shape[1]
+        cells = [
+            tap(
+                block(each)
+                * nn.functional.adaptive_avg_pool2d(weights, (each.size(2), each.size(3)))
+            ).flatten(2)
+            for tap, block, each in zip(self.taps, self.blocks, features, strict=True)
+        ]
+        return self.forward_pooled(cells) + has_lesion
 
 
 class MultiPatchDenseNet(nn.Module):
@@ -85,7 +110,7 @@ class MultiPatchDenseNet(nn.Module):
 
     def forward_head(self, features: Sequence[Tensor]) -> Tensor:
         """Each image's logit of malignancy."""
-        return cast(Tensor, self.head(features))
+        return cast(Tensor, self.head(features, self.forward_places(features)))
 
     def forward(self, images: Tensor) -> Tensor:
         return self.forward_head(self.forward_features(images))

@@ -18,6 +18,12 @@ _PYRAMID_CHANNELS = 256
 _STEM_LAYERS = 3
 
 
+def around_each_cell(cells: Tensor) -> Tensor:
+    """The mean over a small patch of cells."""
+    padded = nn.functional.pad(cells, [_PLACE_CELLS // 2] * 4, "replicate")
+    return nn.functional.avg_pool2d(padded, _PLACE_CELLS, stride=1)
+
+
 class PatchClassifier(nn.Module):
     """A DenseNet with global average pooling and a linear layer."""
 
@@ -50,9 +56,7 @@ class PatchClassifier(nn.Module):
         """The class logits of a small patch around each cell of the coarsest map."""
         size = features[-1].shape[2], features[-1].shape[3]
         cells = torch.cat([nn.functional.adaptive_avg_pool2d(each, size) for each in features], 1)
-        logits = self.classifier(cells.movedim(1, -1)).movedim(-1, 1).float()
-        padded = nn.functional.pad(logits, [_PLACE_CELLS // 2] * 4, "replicate")
-        return nn.functional.avg_pool2d(padded, _PLACE_CELLS, stride=1)
+        return around_each_cell(self.classifier(cells.movedim(1, -1)).movedim(-1, 1).float())
 
     def forward(self, patches: Tensor) -> Tensor:
         pooled = [each.mean((2, 3)) for each in self.forward_features(patches)]

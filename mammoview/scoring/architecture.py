@@ -46,7 +46,7 @@ class MultiPatchArchitecture(Strict):
         min_length=1, max_length=3
     )
     hidden: int = Field(ge=1, le=4096)
-    pooling: Literal["mean", "max"]
+    pooling: Literal["mean", "max", "lesions"]
     coarsening: tuple[Annotated[float, Field(ge=1, le=4)], ...] = ()
     """For multi-resolution: each branch's pixel size as a multiple of the bundle's."""
     pyramid: bool = False

@@ -1,4 +1,4 @@
-"""Grad-CAM of the backbones' last features, through the head alone."""
+"""Grad-CAM of the features that the head joins, through the head alone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,13 +27,13 @@ class Evidence:
 class _HeadOnFeatures(nn.Module):
     """The library hands a model one tensor, and the head takes several."""
 
-    def __init__(self, head: WholeImageHead, features: Sequence[Tensor]) -> None:
+    def __init__(self, head: WholeImageHead, features: Sequence[Tensor], places: Tensor) -> None:
         super().__init__()
-        self.head = head
+        self.head, self._places = head, places
         self._features = [each.detach().requires_grad_() for each in features]
 
     def forward(self, _: Tensor) -> object:
-        return self.head(self._features)
+        return self.head(self._features, self._places)
 
 
 class _RawGradCAM(GradCAM):  # type: ignore[misc]
@@ -51,9 +51,9 @@ class _RawGradCAM(GradCAM):  # type: ignore[misc]
         return cam_per_target_layer
 
 
-def explain_head(head: WholeImageHead, features: Sequence[Tensor]) -> Evidence:
+def explain_head(head: WholeImageHead, features: Sequence[Tensor], places: Tensor) -> Evidence:
     """Run the head on one image's features."""
-    cam = _RawGradCAM(_HeadOnFeatures(head, features), list(head.inputs))
+    cam = _RawGradCAM(_HeadOnFeatures(head, features, places), list(head.taps))
     try:
         with torch.enable_grad():
             branches = cam(torch.empty(0), [RawScoresOutputTarget()])

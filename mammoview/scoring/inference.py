@@ -91,5 +91,5 @@ def backbone_features(
 def run_multipatch(network: MultiPatchDenseNet, image: Floats, device: Device) -> PatchOutput:
     """The heads are small, so they run in float32."""
     features = [each.float() for each in backbone_features(network, image, device)]
-    class_logits = network.forward_places(features)[0].cpu().numpy()
-    return PatchOutput(explain_head(network.head, features), class_logits)
+    places = network.forward_places(features)
+    return PatchOutput(explain_head(network.head, features, places), places[0].cpu().numpy())

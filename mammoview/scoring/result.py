@@ -86,7 +86,7 @@ class Scores:
     left: float | None
     right: float | None
     transformer: float | None
-    multipatch: float
+    multipatch: float | None
 
 
 @dataclass(frozen=True, eq=False)

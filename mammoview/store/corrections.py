@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from mammoview.exams.corrections import Assignment, Corrections, assignment_key
-from mammoview.exams.model import Exam, Image, SpacingSource
+from mammoview.exams.model import Exam, Image
 from mammoview.store.database import Database
 from mammoview.store.records import restored
 from mammoview.store.schema import AssignmentRow, SpacingRow
@@ -36,8 +36,8 @@ def save_assignment(
 def save_spacing(database: Database, exam: Exam, millimetres: float | None) -> None:
     """Remember the spacing for the exam's images that state none; None forgets it."""
     with database.transaction(writing=True) as session:
-        session.execute(sa.delete(SpacingRow).where(SpacingRow.fingerprint.in_(exam.fingerprints)))
-        for each in exam.images:
-            image = (each.as_listed or each).with_spacing(millimetres)
-            if image.fingerprint and image.spacing and image.spacing.source is SpacingSource.USER:
-                session.merge(SpacingRow(fingerprint=image.fingerprint, millimetres=millimetres))
+        for image in (each.as_listed or each for each in exam.images):
+            key = assignment_key(exam, image)
+            session.execute(sa.delete(SpacingRow).where(SpacingRow.fingerprint == key))
+            if image.fingerprint and image.with_spacing(millimetres) is not image:
+                session.add(SpacingRow(fingerprint=key, millimetres=millimetres))

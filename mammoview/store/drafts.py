@@ -14,15 +14,17 @@ from mammoview.store.records import Draft, reader_key, restored
 from mammoview.store.schema import DraftRow
 
 
-def save_draft(database: Database, exam: Exam, reader: str, draft: Draft | None) -> None:
-    """None drops the reader's draft."""
+def save_draft(
+    database: Database, exam: Exam, reader: str, draft: Draft | None, priors: Sequence[Exam] = ()
+) -> None:
+    """None drops the reader's draft. The priors will be opened with it."""
     with database.transaction(writing=True) as session:
         drop_draft(session, exam, reader)
         if draft:
             row = DraftRow(
                 identity=exam.identity,
                 fingerprints=sorted(exam.fingerprints),
-                sources=[str(path) for path in exam.sources],
+                sources=[str(path) for each in (exam, *priors) for path in each.sources],
                 reader=reader_key(reader),
                 content=asdict(draft),
             )

@@ -1,6 +1,7 @@
 """Readers' decisions. A correction is a new revision."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from datetime import datetime
 
@@ -32,19 +33,26 @@ def readings_of(database: Database, exam: Exam, reader: str | None) -> list[Read
 
 
 def are_read(database: Database, exams: Sequence[Exam], reader: str) -> list[bool]:
-    """For each exam, whether the reader has saved a decision."""
+    """For each exam, whether the reader has saved a decision on it as it now stands."""
     query = (
-        sa.select(ReadingRow.reader, ExamRow.identity, ImageRow.fingerprint)
+        sa.select(ReadingRow.reader, ExamRow.identity, ImageRow.fingerprint, ImageRow.slot)
         .select_from(ReadingRow)
         .join(ExamRow)
         .join(ImageRow)
         .where(among(ExamRow.identity, [exam.identity for exam in exams]))
     )
-    key = reader_key(reader)
+    key, read = reader_key(reader), defaultdict(set)
     with database.transaction() as session:
-        rows = session.execute(query)
-        read = {(identity, image) for name, identity, image in rows if reader_key(name) == key}
-    return [any((exam.identity, each) in read for each in exam.fingerprints) for exam in exams]
+        for name, identity, fingerprint, slot in session.execute(query):
+            if reader_key(name) == key:
+                read[identity].add((fingerprint, slot))
+    return [exam.identity in read and is_covered(exam, read[exam.identity]) for exam in exams]
+
+
+def is_covered(exam: Exam, read: Collection[tuple[str, str | None]]) -> bool:
+    """`read` holds fingerprints with their slots. An added or reassigned image needs a new read."""
+    images = [each for each in exam.images if each.fingerprint and each.is_diagnostic]
+    return bool(images) and all((each.fingerprint, exam.slot_of(each)) in read for each in images)
 
 
 def all_readings(database: Database) -> list[tuple[str, str, Reading, bool]]:
@@ -69,8 +77,10 @@ def all_readings(database: Database) -> list[tuple[str, str, Reading, bool]]:
 def check_can_save(exam: Exam, reader: str, decision: Decision) -> None:
     if not reader.strip():
         raise MammoViewError("Enter the reader's name.")
-    if not exam.fingerprints:
+    if not any(image.fingerprint and image.is_diagnostic for image in exam.images):
         raise MammoViewError("None of this exam's images can be read, so it cannot be decided.")
+    if not exam.sides:
+        raise MammoViewError("First assign a side and view.")
     decision.check_complete(exam)
 
 
@@ -79,16 +89,15 @@ def save_reading(database: Database, exam: Exam, reader: str, draft: Draft) -> R
     check_can_save(exam, reader, draft.decision)
     decision = asdict(draft.decision.relabelled(exam))
     with database.transaction(writing=True) as session:
-        exam_row = _exam_row(exam)
-        session.add(exam_row)
-        session.flush()
+        earlier = _rows(session, exam, reader)
         row = ReadingRow(
-            exam=exam_row.id,
+            exam_row=_exam_row(exam),
             reader=" ".join(reader.split()),
-            revision=1 + max((each.revision for each in _rows(session, exam, reader)), default=0),
+            revision=1 + max((each.revision for each in earlier), default=0),
             seconds=draft.seconds,
             ai_shown=[asdict(shown) for shown in draft.ai_shown],
             unseen=[image.label for image in draft.unseen(exam)],
+            seen=list(draft.seen),
             saved_at=timestamp(),
             **{name: decision[name] for name in _DECISION_COLUMNS},
         )
@@ -136,5 +145,7 @@ def _reading(row: ReadingRow) -> Reading:
         seconds=row.seconds,
         ai_shown=tuple(restored(AiShown, each) for each in row.ai_shown),
         unseen=tuple(row.unseen),
+        seen=tuple(row.seen),
+        images=frozenset((each.fingerprint, each.slot) for each in row.exam_row.images),
         saved_at=datetime.fromisoformat(row.saved_at),
     )

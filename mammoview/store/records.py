@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from mammoview.errors import MammoViewError
 from mammoview.exams.marks import Mark
-from mammoview.exams.model import Exam, Image, Side
+from mammoview.exams.model import Exam, Image, Kind, Side
 from mammoview.scoring.result import Scores
 
 BIRADS = {
@@ -61,6 +61,26 @@ class Decision:
     marks: tuple[Mark, ...] = ()
     answers: tuple[tuple[str, str], ...] = ()
     """To a reader study's extra questions."""
+    breast_scores: tuple[int | None, int | None] = (None, None)
+    """Right and left, where a reader study asks for them. `score` is then the higher."""
+
+    @property
+    def categories(self) -> dict[Side, str | None]:
+        return {Side.RIGHT: self.birads_right, Side.LEFT: self.birads_left}
+
+    @property
+    def doubts(self) -> list[str]:
+        """Answers that contradict each other, which may still be meant."""
+        marked = {mark.side for mark in self.marks if mark.is_finding}
+        doubts = []
+        for side, category in self.categories.items():
+            if category == "1" and side in marked:
+                doubts.append(f"The {side.name.lower()} breast has a finding and BI-RADS 1.")
+            if category and category[0] in "045" and not self.recall:
+                doubts.append(
+                    f"The {side.name.lower()} breast has BI-RADS {category} and no recall."
+                )
+        return doubts
 
     def relabelled(self, exam: Exam) -> "Decision":
         """An image may have been reassigned since it was marked."""
@@ -74,7 +94,11 @@ class Decision:
         return replace(self, marks=tuple(marks))
 
     def check_complete(self, exam: Exam) -> None:
-        for side, category in ((Side.RIGHT, self.birads_right), (Side.LEFT, self.birads_left)):
+        for side, category in self.categories.items():
+            if category is not None and side not in exam.sides:
+                raise MammoViewError(
+                    f"Clear the {side.name.lower()} category: that breast has no image."
+                )
             if category not in BIRADS and (category is not None or side in exam.sides):
                 raise MammoViewError(
                     f"Choose a BI-RADS category for the {side.name.lower()} breast."
@@ -84,6 +108,8 @@ class Decision:
         if self.score is None or not 0 <= self.score <= 100:
             raise MammoViewError("Give a score from 0 to 100.")
         for number, mark in enumerate(self.marks, start=1):
+            if mark.is_finding and mark.image not in (image.key for image in exam.images):
+                raise MammoViewError(f"Delete finding {number}: its image has left this exam.")
             is_scored = mark.score is not None and 0 <= mark.score <= 100
             if mark.is_finding and not (mark.kind and is_scored):
                 raise MammoViewError(
@@ -113,7 +139,9 @@ class Draft:
     """The keys of the images that have been on screen."""
 
     def unseen(self, exam: Exam) -> list[Image]:
-        return [each for each in exam.images if each.is_diagnostic and each.key not in self.seen]
+        """Tomosynthesis counts, since the decision is made without it."""
+        wanted = (each for each in exam.images if each.kind is not Kind.FOR_PROCESSING)
+        return [each for each in wanted if each.key not in self.seen]
 
 
 @dataclass(frozen=True)
@@ -125,4 +153,7 @@ class Reading:
     ai_shown: tuple[AiShown, ...]
     unseen: tuple[str, ...]
     """The labels of the diagnostic images that were never on screen."""
+    seen: tuple[str, ...]
+    images: frozenset[tuple[str, str | None]]
+    """The exam's fingerprints then, each with its slot."""
     saved_at: datetime

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import JSON, ForeignKey
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-REVISION = "0002"
+REVISION = "0003"
 
 
 class Base(DeclarativeBase):
@@ -54,6 +54,8 @@ class ReadingRow(Base):
     density: Mapped[str | None]
     marks: Mapped[list[dict[str, Any]]] = mapped_column(JSON, server_default="[]")
     unseen: Mapped[list[str]] = mapped_column(JSON, server_default="[]")
+    seen: Mapped[list[str]] = mapped_column(JSON, server_default="[]")
+    exam_row: Mapped[ExamRow] = relationship()
 
 
 class DraftRow(Base):
@@ -111,4 +113,39 @@ class SpacingRow(Base):
     __tablename__ = "spacings"
 
     fingerprint: Mapped[str] = mapped_column(primary_key=True)
+    """With the exam's identity, as in `assignment_key`."""
     millimetres: Mapped[float]
+
+
+class StudyDocumentRow(Base):
+    """Triggers refuse changes, except to passwords, once the log has begun."""
+
+    __tablename__ = "study_documents"
+
+    kind: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    content: Mapped[Any] = mapped_column(JSON, nullable=False)
+
+
+class StudyAnswerRow(Base):
+    """Triggers refuse every update and deletion, as for the events."""
+
+    __tablename__ = "study_answers"
+
+    reader: Mapped[str] = mapped_column(primary_key=True)
+    case_id: Mapped[str] = mapped_column(primary_key=True)
+    modality: Mapped[str] = mapped_column(primary_key=True)
+    decision: Mapped[dict[str, Any]] = mapped_column(JSON)
+    seconds: Mapped[float]
+    unseen: Mapped[list[str]] = mapped_column(JSON)
+    saved_at: Mapped[str]
+
+
+class StudyEventRow(Base):
+    __tablename__ = "study_events"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    at: Mapped[str]
+    reader: Mapped[str]
+    case_id: Mapped[str]
+    what: Mapped[str]

@@ -12,8 +12,6 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import TypeVar
 
-from bs4 import UnicodeDammit
-
 from mammoview.errors import HeaderError, TableError, explain
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx"})
@@ -184,6 +182,8 @@ def _possible_grids(path: Path, sheets: Collection[str] = ()) -> Iterator[tuple[
     if path.suffix.lower() == ".xlsx":
         yield from _sheets(path, sheets)
         return
+    from bs4 import UnicodeDammit  # slow to import, and the window starts without a table
+
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
     for separator in _SEPARATORS:
         lines = io.StringIO(text, newline="")

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from mammoview.arrays import Array, Doubles
+from mammoview.arrays import Doubles
 from mammoview.exams.masks import Box
 from mammoview.exams.model import Image, Slot
 
@@ -67,12 +67,6 @@ class Case:
         """Each lesion's first and last corner as (x, y) in the file."""
         boxes = np.reshape([lesion.box for lesion in self.lesions], (-1, 2, 2))
         return np.cumsum(boxes, axis=1, dtype=np.float64)
-
-
-def gaps(points: Array, boxes: Doubles) -> Doubles:
-    """How far each (x, y) point lies outside each box along each axis: (points, boxes, 2)."""
-    points = np.reshape(points, (-1, 1, 2))
-    return np.asarray(np.maximum(boxes[:, 0] - points, points - boxes[:, 1]).clip(0), np.float64)
 
 
 def grouped(cases: Sequence[Case], unit: Unit) -> list[list[int]]:

@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from mammoview.arrays import Array, Doubles, Mask
-from mammoview.exams.geometry import transform_points
+from mammoview.exams.geometry import gaps, transform_points
 from mammoview.scoring.card import MarkingRule
 from mammoview.scoring.result import Heatmap
-from mammoview.training.cases import Case, gaps
+from mammoview.training.cases import Case
 
 HIT_WITHIN_MM = 8.0
 FALSE_MARKS_AN_IMAGE = 1.0

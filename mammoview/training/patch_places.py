@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mammoview.arrays import Doubles
-from mammoview.training.cases import gaps
+from mammoview.exams.geometry import gaps
 from mammoview.training.examples import Example
 
 _PER_LESION = _BACKGROUND_PER_IMAGE = 10

@@ -13,9 +13,8 @@ import torch
 from torch import Tensor
 
 from mammoview.arrays import Array, Doubles, Floats, Mask
-from mammoview.exams.geometry import inverse, shifting, transform_points, warp
+from mammoview.exams.geometry import gaps, inverse, shifting, transform_points, warp
 from mammoview.networks.patch_classifiers import BACKGROUND, CELL_PX
-from mammoview.training.cases import gaps
 from mammoview.training.examples import Example
 from mammoview.training.localisation import HIT_WITHIN_MM
 

@@ -12,7 +12,7 @@ from mammoview.errors import MammoViewError
 from mammoview.files import check_writable
 from mammoview.networks.multipatch import MultiPatchDenseNet
 from mammoview.networks.multiview import MultiViewNetwork
-from mammoview.scoring.card import CARD_NAME, Bundle, Card, Source, Training
+from mammoview.scoring.card import CARD_NAME, Blueprint, Bundle, Card, Source, Training
 from mammoview.scoring.device import best_device
 from mammoview.scoring.weights import build_network, load_network, round_for_storage, save_weights
 from mammoview.training.cases import Case, image_hashes
@@ -141,11 +141,16 @@ def _check(plan: Plan, cases: Sequence[Case]) -> None:
         raise MammoViewError(
             f"{recipe.name} has no patch classifiers, so it cannot use patch data."
         )
-    if plan.start_from and plan.start_from.card.architecture != recipe.architecture:
+    if plan.start_from and _body(plan.start_from.card) != _body(recipe):
         raise MammoViewError(
             f"{plan.start_from.card.id} does not have the architecture of {recipe.name}."
         )
     check_writable(plan.out / CARD_NAME)
+
+
+def _body(blueprint: Blueprint) -> dict[str, object]:
+    """Fine-tuning may start a new whole-image head."""
+    return blueprint.architecture.model_dump(exclude={"hidden", "pooling"})
 
 
 def _train_network(
@@ -161,9 +166,12 @@ def _train_network(
     run = Stage("", checkpoints, "", best_device(), plan.out / "training-log.jsonl")
     run = run.then(recipe.name, data, recipe.seed, origin, recipe.preprocessing)
     torch.manual_seed(run.seed)
-    network = (
-        load_network(start) if start else build_network(recipe.architecture, recipe.initial_weights)
-    )
+    network = build_network(recipe.architecture, "" if start else recipe.initial_weights)
+    if start:
+        weights = load_network(start).state_dict()
+        if start.card.architecture != recipe.architecture:
+            weights = {name: each for name, each in weights.items() if not name.startswith("head.")}
+        network.load_state_dict(weights, strict=False)
     network.requires_grad_()
     if isinstance(network, MultiViewNetwork):
         train_multiview(network, recipe, cases, run)

@@ -10,12 +10,12 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from mammoview.arrays import Mask
+from mammoview.exams.geometry import gaps
 from mammoview.files import replacing
 from mammoview.networks.multipatch import MultiPatchDenseNet
 from mammoview.scoring.card import Preprocessing
 from mammoview.scoring.inference import backbone_features
 from mammoview.scoring.preprocessing import standardise
-from mammoview.training.cases import gaps
 from mammoview.training.examples import Example
 from mammoview.training.loop import Stage, fit, malignancy_loss
 from mammoview.training.recipe import Recipe
@@ -50,9 +50,11 @@ def train_head(
     def image_loss(position: int) -> Tensor:
         example, stored = examples[position], load_file(cached[position], device.kind)
         features = [stored[str(n)] for n in range(len(stored))]
-        cells = head.forward_cells(
-            [nn.functional.dropout2d(each, _CHANNEL_DROPOUT) for each in features]
-        )
+        thinned = [nn.functional.dropout2d(each, _CHANNEL_DROPOUT) for each in features]
+        if head.pooling == "lesions":
+            logit = head(thinned, network.forward_places(features))
+            return malignancy_loss(logit, [example.case.malignant])
+        cells = head.forward_cells(thinned)
         loss = malignancy_loss(head.forward_pooled(cells), [example.case.malignant])
         # Where every image has a lesion, the rest of the breast stands in for a normal one.
         margin = _CLEAR_OF_LESIONS_MM / recipe.preprocessing.pixel_size_mm

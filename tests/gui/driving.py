@@ -12,6 +12,7 @@ from mammoview.store.readings import readings_of
 
 def wait_until_idle(qtbot, window):
     qtbot.waitUntil(lambda: window.viewing.background.idle, timeout=180_000)
+    QApplication.processEvents()  # paints
 
 
 def press(qtbot, window, key, control=False):

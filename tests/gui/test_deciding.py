@@ -1,13 +1,17 @@
 import json
+import logging
 import sqlite3
+import sys
 from contextlib import closing
 
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from mammoview.exams.geometry import transform_points
+from mammoview.gui.application import report_faults
+from mammoview.gui.background import Lane
 from mammoview.gui.history_dialog import HistoryDialog
 from mammoview.store import database
 from mammoview.store.records import Decision
@@ -24,9 +28,10 @@ from tests.gui.driving import (
     type_keys,
     viewport,
     wait_until_idle,
+    wheel,
 )
 from tests.helpers import read_csv
-from tests.phantoms import breast, write_dicom, write_exam
+from tests.phantoms import breast, write_dicom, write_exam, write_picture
 
 Key = Qt.Key
 
@@ -191,7 +196,7 @@ def test_a_finding_is_stored_in_the_file_s_pixels(qtbot, open_window, tmp_path, 
     )
     window, corners = open_window(path), np.array([(150.0, 90.0), (190.0, 130.0)])
     view = viewport(window, "RCC")
-    decide(qtbot, window, left="")
+    decide(qtbot, window, right="4", left="")
     press(qtbot, window, key)
     drag(qtbot, view, *transform_points(view.file_to_screen, corners))
     save(qtbot, window)
@@ -212,3 +217,89 @@ def test_a_finding_is_stored_in_the_file_s_pixels(qtbot, open_window, tmp_path, 
     assert (mark["view"], mark["kind"], mark["score"]) == ("RCC", "distortion", 70)
     assert mark["end"] == pytest.approx(corners[1], abs=1.5)
     assert mark["start"] == pytest.approx(corners[int(key == "m")], abs=1.5)
+
+
+@pytest.mark.parametrize(
+    ("keys", "category"), [("44", "4"), ("4c", "4C"), ("15", "5"), ("4a4", "4")]
+)
+def test_a_typed_category_is_exact(qtbot, window, keys, category):
+    press(qtbot, window, "d")
+    type_keys(qtbot, keys)
+    assert window.desk.decision.birads_right == category
+
+
+def test_keys_meant_for_the_images_never_become_answers(qtbot, window):
+    press(qtbot, window, "d")
+    type_keys(qtbot, "5")
+    wheel(viewport(window, "LCC"), (50, 50), 1)
+    type_keys(qtbot, "1d")
+    assert window.desk.decision.birads_right == "5"
+    qtbot.keyClick(window.focusWidget(), Key.Key_PageDown)
+    type_keys(qtbot, "2")
+    assert window.desk.decision == Decision()
+
+
+def test_filling_in_as_normal_keeps_answers_and_contradictions_are_queried(qtbot, window):
+    decide(qtbot, window, right="", recall="", score="")
+    press(qtbot, window, "1", control=True)
+    assert window.desk.decision == Decision("1", "5", False, 0)
+    answer_next_question("Cancel")
+    save(qtbot, window)
+    answer_next_question("Discard")
+    window.commands["Discard changes…"].trigger()
+    assert (readings(window), window.desk.decision) == ([], Decision())
+
+
+def test_a_draft_does_not_pass_to_other_images_in_the_same_files(qtbot, open_window, tmp_path):
+    window = open_window(write_picture(tmp_path / "L_CC.png", breast(seed=1)))
+    decide(qtbot, window, right="")
+    window.review.open([write_picture(tmp_path / "L_CC.png", breast(seed=2))])
+    wait_until_idle(qtbot, window)
+    assert (column(window, "Status"), window.desk.decision) == (["Unread"], Decision())
+
+
+def test_a_draft_found_for_one_reader_does_not_reach_the_next(qtbot, open_window, window, exams):
+    decide(qtbot, window)
+    press(qtbot, window, Key.Key_PageDown)
+    wait_until_idle(qtbot, window)
+    other = open_window(exams / "1")
+    other.review.open([exams / "0"])
+    qtbot.keyClicks(other.reader, "B\r")
+    wait_until_idle(qtbot, other)
+    assert column(other, "Status") == ["Unread", "Unread"]
+
+
+def test_an_exam_that_gains_images_is_unread_again(qtbot, open_window, exams):
+    window = open_window(exams / "0" / "RCC.dcm")
+    decide(qtbot, window, right="4", left="")
+    save(qtbot, window)
+    for path in (exams / "0", exams / "0" / "RCC.dcm"):
+        window.review.open([path])
+        wait_until_idle(qtbot, window)
+        assert (column(window, "Status"), column(window, "Views")) == (["Unread"], ["4"])
+        assert "Images were added" in window.form.status.text()
+    assert viewport(window, "RCC").captions.warning == ""
+
+
+def test_undo_does_not_bring_back_another_exam_s_comment(qtbot, window):
+    window.form.comment.setFocus()
+    type_keys(qtbot, "x\b")
+    press(qtbot, window, Key.Key_PageDown)
+    window.form.comment.undo()
+    assert window.desk.decision == Decision()
+
+
+def test_a_fault_is_logged_without_its_text(qtbot, window, home, monkeypatch):
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    monkeypatch.setattr(logging.getLogger("mammoview"), "handlers", [])
+    report_faults()
+
+    def fail(_):
+        raise KeyError(window.review.entry.exam.patient_id)
+
+    window.viewing.background.start(Lane.INDEX, fail, print, fail)
+    wait_until_idle(qtbot, window)
+    log = (home / "mammoview.log").read_text()
+    assert (log.count("in fail"), "<b>0" in log) == (2, False)
+    assert window.findChild(QMessageBox).text().startswith("Unexpected KeyError")
+    logging.getLogger("mammoview").handlers[0].close()

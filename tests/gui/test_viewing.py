@@ -110,6 +110,9 @@ def test_zoom_and_pan_are_mirrored_and_a_right_drag_windows(qtbot, window):
     drag(qtbot, left, (100, 300), (120, 330))
     assert mass(left) == pytest.approx((x + 20, y + 30), abs=5)
     assert mass(right) == pytest.approx((right.width() - x - 20, y + 30), abs=5)
+    scrolled = screen(left)
+    left._canvas = type(left._canvas)()
+    assert np.abs(screen(left) - scrolled).max() <= 1, "a pan must equal a fresh drawing"
     press(qtbot, window, "=")
     assert np.array_equal(screen(left), start)
     drag(qtbot, left, (50, 300), (50, 200), Button.RightButton)

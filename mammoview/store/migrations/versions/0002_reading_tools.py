@@ -9,8 +9,8 @@ down_revision = "0001"
 
 def upgrade() -> None:
     op.add_column("readings", sa.Column("density", sa.String))
-    op.add_column("readings", sa.Column("marks", sa.JSON, nullable=False, server_default="[]"))
-    op.add_column("readings", sa.Column("unseen", sa.JSON, nullable=False, server_default="[]"))
+    for name in ("marks", "unseen", "seen"):
+        op.add_column("readings", sa.Column(name, sa.JSON, nullable=False, server_default="[]"))
     op.create_index("ix_exams_identity", "exams", ["identity"])
     op.create_table(
         "drafts",
