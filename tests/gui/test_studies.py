@@ -280,4 +280,4 @@ def test_three_readers_at_two_sites(qtbot, open_window, study_window, data, tmp_
     )
     assert wrong == {("Ann", "unaided"): 6, ("Bo", "unaided"): 5, ("Cy", "unaided"): 4}
     assert {row["exam_id"]: row["truth"] == "1" for row in rows} == found
-    assert "<svg" in (tmp_path / "export" / "report.html").read_text()
+    assert "Obuchowski" in (tmp_path / "export" / "report.html").read_text()

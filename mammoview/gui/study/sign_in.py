@@ -43,7 +43,6 @@ class SignInDialog(QDialog):
         self.status = label(style="warning", wrap=True)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.sign_in_button = buttons.addButton("Sign in", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.sign_in_button.setDefault(True)
         layout = QFormLayout(self)
         layout.addRow("Study", self.studies)
         layout.addRow("Reader", self.readers)
@@ -55,6 +54,7 @@ class SignInDialog(QDialog):
             self.package_button = buttons.addButton(
                 "Open a package…", QDialogButtonBox.ButtonRole.ResetRole
             )
+            self.package_button.setAutoDefault(False)
             self.package_button.clicked.connect(self._ask_package)
         self.studies.currentIndexChanged.connect(self._list_readers)
         buttons.accepted.connect(self._sign_in)
@@ -108,6 +108,7 @@ class SignInDialog(QDialog):
         self.status.setText(reason)
         self.password.selectAll()
         self.sign_in_button.setEnabled(bool(self._listed))
+        self.sign_in_button.setDefault(True)
 
 
 def _listed(package: Path | None, coordinated: bool, job: Job) -> _Listed:
