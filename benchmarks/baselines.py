@@ -1,5 +1,8 @@
-"""The same work done plainly with pydicom, timm and pytorch-grad-cam, in float32."""
+"""The same work done plainly with pydicom, timm, pytorch-grad-cam and OpenVINO."""
 
+import copy
+import importlib.util
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -26,9 +29,8 @@ def plain_picture(path: Path) -> Array:
 
 def plain_gradcam(network: MultiPatchDenseNet, pixels: Floats) -> tuple[float, Floats]:
     """The logit, and the library's map through the whole network before it is stretched."""
-    layers = list(network.head.taps)
     image = torch.from_numpy(pixels)[None, None].requires_grad_()
-    with GradCAM(network, layers) as cam:
+    with GradCAM(network, list(network.head.taps)) as cam:
         cam(image, [RawScoresOutputTarget()])
         hooked = cam.activations_and_grads
         maps = [
@@ -36,3 +38,33 @@ def plain_gradcam(network: MultiPatchDenseNet, pixels: Floats) -> tuple[float, F
             for features, gradients in zip(hooked.activations, hooked.gradients, strict=True)
         ]
         return cam.outputs.item(), np.maximum(sum(maps), 0)
+
+
+def timm_backbone(network: MultiPatchDenseNet, precision: torch.dtype) -> Callable[[Array], object]:
+    """One of the three, wholly in that precision and channels-last."""
+    layers = copy.deepcopy(network.branches[0].features)
+    layers.to(precision, memory_format=torch.channels_last)
+
+    @torch.inference_mode()
+    def run(pixels: Array) -> object:
+        image = torch.from_numpy(pixels)[None, None]
+        return layers(image.to(precision, memory_format=torch.channels_last))
+
+    return run
+
+
+def openvino_backbone(
+    network: MultiPatchDenseNet, shape: tuple[int, int], precision: torch.dtype
+) -> Callable[[Array], object] | None:
+    """One of the three, compiled for that shape. Its telemetry package would use the network."""
+    if not importlib.util.find_spec("openvino") or importlib.util.find_spec("openvino_telemetry"):
+        return None
+    import openvino
+
+    layers = network.branches[0].features
+    model = openvino.convert_model(
+        layers, example_input=torch.zeros(1, 1, 64, 64), input=[1, 1, *shape]
+    )
+    hint = {"INFERENCE_PRECISION_HINT": "bf16" if precision == torch.bfloat16 else "f32"}
+    compiled = openvino.compile_model(model, "CPU", hint)
+    return lambda pixels: compiled(pixels[None, None])

@@ -40,13 +40,13 @@ def score_exams(
 
     An exam that cannot be scored has no `result` and a `reason`. The database is not used.
     """
-    from mammoview.jobs.batch import score_each
+    from mammoview.jobs.engines import in_threads
     from mammoview.jobs.job import Job
     from mammoview.jobs.scoring import ScoringService
     from mammoview.scoring.models import Models
 
     folders = (None if folder is None else Path(folder) for folder in (transformer, multipatch))
-    return score_each(exams, ScoringService(Models.open(*folders), database=None), Job())
+    return in_threads(exams, ScoringService(Models.open(*folders), database=None), Job())
 
 
 def analyze_ratings(

@@ -21,7 +21,11 @@ class HeaderError(TableError):
     """A table lacks a column that it needs."""
 
 
-class BundleError(MammoViewError):
+class FatalError(MammoViewError):
+    """No further exam can be scored."""
+
+
+class BundleError(FatalError):
     """A bundle is missing, damaged or does not fit its card."""
 
 

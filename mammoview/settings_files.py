@@ -28,7 +28,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise MammoViewError(explain(error)) from error
     except (ValueError, RecursionError) as error:
-        raise MammoViewError(f"{path.name} is not UTF-8 TOML ({error}).") from error
+        raise MammoViewError(f"{path.name} cannot be read as TOML ({error}).") from error
 
 
 def validated(model: type[Settings], name: str, content: dict[str, Any]) -> Settings:

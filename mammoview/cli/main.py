@@ -75,6 +75,8 @@ def _command_parser(name: str) -> argparse.ArgumentParser:
     if name == "score":
         add("--out", metavar="FILE.csv", type=Path, required=True, help="gets a row for each exam")
         add("--maps", metavar="DIR", type=Path, help="gets an .npz of maps for each exam")
+        add("--nyu", metavar="DIR", type=Path, help="gets the NYU meta-repository's two CSV files")
+        add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, or 'gpus' for all local GPUs")
         add("--pixel-spacing", metavar="MM", type=_spacing, help="for images that state none")
     if name == "train":
         add("recipe", metavar="RECIPE", help="a shipped recipe's name, or a TOML file")

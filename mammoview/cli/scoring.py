@@ -15,7 +15,12 @@ from mammoview.store.database import Database
 def score(arguments: Namespace) -> int:
     service = ScoringService(Models.open(arguments.transformer, arguments.multipatch), Database())
     request = BatchRequest(
-        tuple(arguments.paths), arguments.out, arguments.maps, arguments.pixel_spacing
+        tuple(arguments.paths),
+        arguments.out,
+        arguments.maps,
+        arguments.pixel_spacing,
+        arguments.nyu,
+        arguments.scheduler,
     )
     with job_on_terminal() as job:
         summary = run_batch(request, service, job)

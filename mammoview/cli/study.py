@@ -78,7 +78,10 @@ def _create(arguments: Namespace) -> None:
 
 
 def _list(arguments: Namespace) -> None:
-    titles = {study.id: study.title for study in all_studies()}
+    studies, problems = all_studies()
+    for problem in problems:
+        print(problem, file=sys.stderr)
+    titles = {study.id: study.title for study in studies}
     _show(arguments, titles, [f"{name}  {title}" for name, title in titles.items()])
 
 

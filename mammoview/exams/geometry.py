@@ -63,6 +63,12 @@ def resize(pixels: Array, width: int, height: int) -> Array:
     return shrunk if smaller == (width, height) else cv2.resize(shrunk, (width, height))
 
 
+def halved(pixels: Array) -> Array:
+    """The mean of each 2 x 2; an odd last row or column is dropped."""
+    rows, columns = (size // 2 for size in pixels.shape)
+    return resize(pixels[: 2 * rows, : 2 * columns], columns, rows)
+
+
 @dataclass(frozen=True)
 class Turn:
     """One of the eight ways to lay an image down: transpose first, then flip."""

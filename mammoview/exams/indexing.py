@@ -33,6 +33,7 @@ def index_paths(paths: Iterable[Path], on_file: Callable[[int, int], None] | Non
             files[file] = named or files.get(file, False)
 
     found: list[tuple[Visit, Image]] = []
+    labels: dict[Path, bool] = {}
     manifests = tuple(file for file, named in files.items() if _is_manifest(file, named))
     for file in manifests:
         del files[file]
@@ -40,6 +41,7 @@ def index_paths(paths: Iterable[Path], on_file: Callable[[int, int], None] | Non
             entries = read_manifest(file)
             if not entries:
                 raise TableError(f"{file.name} lists no images.")
+            labels |= {e.image.path: e.label for e in entries if e.label is not None}
             found += [(entry.visit, entry.image) for entry in entries]
         except TableError as error:
             skipped.append(Skipped(file, str(error), failed=True))
@@ -67,7 +69,7 @@ def index_paths(paths: Iterable[Path], on_file: Callable[[int, int], None] | Non
             failed = named or not isinstance(error, NotAMammogramError)
             skipped.append(Skipped(file, explain(error), failed))
     exams = with_distinct_ids([_without_copies(exam, skipped) for exam in group(found)])
-    return Index(exams, tuple(dict.fromkeys(skipped)), manifests)
+    return Index(exams, tuple(dict.fromkeys(skipped)), manifests, labels)
 
 
 def _files_under(path: Path, skipped: list[Skipped]) -> Iterator[tuple[Path, bool]]:

@@ -1,10 +1,11 @@
 """Manifests: tables with a row for each image."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mammoview.errors import ImageError, MammoViewError, explain
+from mammoview.errors import ImageError, MammoViewError, TableError, explain
 from mammoview.exams import dicom_header, pictures
 from mammoview.exams.dicom_file import looks_like_dicom
 from mammoview.exams.grouping import Visit
@@ -22,6 +23,13 @@ class Entry:
     image: Image
     row: Row
     """For the columns that only training reads."""
+
+    @property
+    def label(self) -> bool | None:
+        """An odd cell leaves its image unlabelled; it need not keep the exam from being opened."""
+        with suppress(TableError):
+            return self.row.flag("malignant")
+        return None
 
 
 def read_manifest(path: Path) -> list[Entry]:

@@ -1,5 +1,6 @@
 """Exams and their images, as far as headers and names tell. No pixels are held here."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -244,3 +245,5 @@ class Index:
     exams: tuple[Exam, ...]
     skipped: tuple[Skipped, ...]
     manifests: tuple[Path, ...] = ()
+    labels: Mapping[Path, bool] = field(default_factory=dict)
+    """Whether each image shows a cancer, where a manifest says."""

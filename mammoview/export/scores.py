@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
-from mammoview.exams.model import Exam, Skipped, SpacingSource
+from mammoview.exams.model import Exam, Skipped, Slot, SpacingSource
 from mammoview.files import replacing
 from mammoview.scoring.result import Result, Scores, pack_maps
 from mammoview.tables import Cell
@@ -21,6 +21,7 @@ COLUMNS = (
         "warnings",
         "folder",
     ),
+    *map(str, Slot),
 )
 
 
@@ -52,6 +53,7 @@ def exam_row(scored: ScoredExam) -> dict[str, Cell]:
         **row,
         "status": "ok",
         **{name: value and round(value, 6) for name, value in asdict(result.scores).items()},
+        **{str(slot): round(score, 6) for slot, score in result.images.items()},
         "transformer_bundle": result.bundle_ids[0],
         "multipatch_bundle": result.bundle_ids[1],
         "views": " ".join(exam.slots),

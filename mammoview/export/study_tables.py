@@ -13,7 +13,7 @@ from mammoview.studies.records import Key
 from mammoview.tables import Cell, write_csv
 
 _ANSWER_COLUMNS = ("reader", "exam_id", "modality", "practice", "truth", "saved_at", "seconds")
-_BREAST_COLUMNS = ("score_right", "score_left", "not_shown")
+_BREAST_COLUMNS = ("truth_right", "truth_left", "score_right", "score_left", "not_shown")
 
 
 def write_study(coordinator: Coordinator, folder: Path) -> list[str]:
@@ -69,6 +69,7 @@ def _answer_row(answer: Answer, key: Key) -> dict[str, Cell]:
         "truth": int(case.truth.malignant),
         "saved_at": answer.saved_at,
         "seconds": answer.seconds,
+        **{f"truth_{side.name.lower()}": int(each) for side, each in case.truth.breasts.items()},
         "score_right": decision.breast_scores[0],
         "score_left": decision.breast_scores[1],
         "not_shown": ", ".join(answer.unseen),

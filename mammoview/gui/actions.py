@@ -75,6 +75,7 @@ class Commands(dict[str, QAction]):
         item.setShortcut(QKeySequence(action.keys))
         item.setToolTip(f"{item.iconText()} ({action.native_keys})" if action.keys else action.text)
         item.setCheckable(action.checked is not None)
+        item.setAutoRepeat(action.menu == "View")  # a held key must not save or skip exams
         item.triggered.connect(partial(self._run, action))
         if action.icon:
             item.setIcon(QIcon(str(RESOURCES / "icons" / f"{action.icon}.svg")))

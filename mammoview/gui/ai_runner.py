@@ -177,4 +177,4 @@ def _score(service: ScoringService, shelf: Shelf, exam: Exam, job: Job) -> Resul
     loaded = as_loaded(exam, shelf.ready(exam.slots.values()))
     if loaded is None:
         return service.score_files(exam, job)
-    return service.stored(loaded) or service.score(loaded, job)
+    return service.stored(loaded) or service.score(loaded, job, urgent=False)

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from itertools import count
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, QThread, Signal
+from PySide6.QtCore import QCoreApplication, QObject, Qt, QThread, Signal
 from shiboken6 import isValid
 
 from mammoview.jobs.job import Cancelled, Job, Progress, describe_failure
@@ -107,6 +107,12 @@ class Background(QObject):
             self._listeners[ticket] = _Listener(lane, owner, job, *callbacks)
             self._lanes[lane].submit(self._run, ticket, work, job)
         return job
+
+    def drain(self, lane: Lane) -> None:
+        """Wait for the lane's work, and run its callbacks now."""
+        if not self._is_shut_down:
+            self._lanes[lane].submit(int).result()
+            QCoreApplication.sendPostedEvents(self)
 
     def shut_down(self) -> None:
         """Cancel everything and wait for the threads. No callback runs afterwards."""

@@ -5,18 +5,19 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
+    QCheckBox,
     QDialog,
     QDialogButtonBox,
     QFileDialog,
     QGridLayout,
     QLineEdit,
-    QPlainTextEdit,
     QProgressBar,
     QPushButton,
     QWidget,
 )
 
 from mammoview.gui.background import Lane
+from mammoview.gui.batch_results import BatchResults
 from mammoview.gui.review import Review
 from mammoview.gui.widgets import confirm, label
 from mammoview.jobs.batch import BatchRequest, BatchSummary, run_batch
@@ -29,7 +30,7 @@ class BatchDialog(QDialog):
     def __init__(self, review: Review, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Batch score")
-        self.resize(620, 340)
+        self.resize(980, 640)
         self._review = review
         self._job: Job | None = None
         self._chosen_out = ""
@@ -37,9 +38,12 @@ class BatchDialog(QDialog):
         self.out = QLineEdit(placeholderText="A CSV file, with a row for each exam")
         self.progress = QProgressBar(textVisible=False)
         self.status = label(wrap=True)
-        self.failures = QPlainTextEdit(readOnly=True, placeholderText="Failures are listed here.")
+        self.results = BatchResults()
+        self.nyu = QCheckBox("Also write the NYU meta-repository's files, in a folder beside it")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         self.start_button = buttons.addButton("Start", QDialogButtonBox.ButtonRole.ActionRole)
+        self.pause_button = buttons.addButton("Pause", QDialogButtonBox.ButtonRole.ActionRole)
+        self.pause_button.setCheckable(True)
         self.cancel_button = buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.ActionRole)
         self.start_button.setDefault(True)
 
@@ -57,12 +61,17 @@ class BatchDialog(QDialog):
             button = QPushButton(text, autoDefault=False)
             button.clicked.connect(browse)
             inputs.addWidget(button, *place)
+        inputs.addWidget(self.nyu, 2, 1)
         layout = QGridLayout(self)
-        for widget in (self._inputs, self.progress, self.status, self.failures, buttons):
+        layout.setRowStretch(3, 1)
+        for widget in (self._inputs, self.progress, self.status, self.results, buttons):
             layout.addWidget(widget)
 
         self.start_button.clicked.connect(self._start)
         self.cancel_button.clicked.connect(self._cancel)
+        self.pause_button.toggled.connect(self._pause)
+        self.results.chosen.connect(review.open_listed)
+        review.viewing.changed.connect(self._follow_identity)
         buttons.rejected.connect(self.hide)
         self._set_job(None)
 
@@ -94,11 +103,13 @@ class BatchDialog(QDialog):
         elif not source.exists():
             self.status.setText(f"There is no file or folder {source}.")
         elif self._may_write(out):
-            self.failures.clear()
+            self.results.clear()
+            self._follow_identity()
+            nyu = out.with_name(f"{out.stem}-nyu") if self.nyu.isChecked() else None
             self._show_progress(Progress("Finding exams"))
             job = self._review.background.start(
                 Lane.BATCH,
-                partial(run_batch, BatchRequest((source,), out), self._review.service),
+                partial(run_batch, BatchRequest((source,), out, nyu=nyu), self._review.service),
                 self._done,
                 self._end,
                 self._show_progress,
@@ -110,6 +121,14 @@ class BatchDialog(QDialog):
         already_asked, self._chosen_out = self.out.text() == self._chosen_out, ""
         return already_asked or not out.is_file() or confirm(self, f"{out} exists.", "Replace")
 
+    def _follow_identity(self) -> None:
+        self.results.hide_names(self._review.viewing.hide_identity)
+
+    def _pause(self, paused: bool) -> None:
+        self.pause_button.setText("Go on" if paused else "Pause")
+        if self._job:
+            self._job.pause(paused)
+
     def _cancel(self) -> None:
         if self._job:
             self._job.cancel()
@@ -120,9 +139,11 @@ class BatchDialog(QDialog):
         self.progress.setRange(0, progress.total)
         self.progress.setValue(progress.done)
         self.status.setText(str(progress))
+        if progress.news:
+            self.results.extend(progress.news)
 
     def _done(self, summary: BatchSummary) -> None:
-        self.failures.setPlainText("\n".join(f"{name}: {why}" for name, why in summary.failures))
+        self.results.draw()
         self._end(str(summary))
 
     def _end(self, text: str) -> None:
@@ -136,3 +157,5 @@ class BatchDialog(QDialog):
         self._inputs.setEnabled(job is None)
         self.start_button.setEnabled(job is None)
         self.cancel_button.setEnabled(job is not None)
+        self.pause_button.setEnabled(job is not None)
+        self.pause_button.setChecked(False)

@@ -22,6 +22,7 @@ class Ledger(QObject):
     def __init__(self, review: Review) -> None:
         super().__init__(review)
         self._review, self._desk = review, review.desk
+        self.are_drafts_kept = True
         self.autosave = Autosave(review.desk, self._keep_draft)
         review.viewing.exam_changed.connect(self._look_up)
         review.leaving.connect(self.autosave.now)
@@ -111,6 +112,7 @@ class Ledger(QObject):
 
     def _store(self, write: Callable[[], Any]) -> None:
         def failed(reason: str) -> None:
+            self.are_drafts_kept = False
             self.said.emit(f"Unsaved work would not survive a crash. {reason}")
 
         self._review.background.start(Lane.STORE, without_job(write), lambda _: None, failed)

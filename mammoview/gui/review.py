@@ -59,8 +59,15 @@ class Review(QObject):
 
     def open(self, paths: Sequence[Path], stay: bool = False) -> None:
         """List the exams under `paths` and show the first unread, unless told to `stay`."""
+        self._list(partial(_index, tuple(paths)), stay)
+
+    def open_listed(self, exam: Exam) -> None:
+        """List and show an exam that has been found already."""
+        self._list(lambda _: Index((exam,), ()), stay=False)
+
+    def _list(self, find: Callable[[Job], Index], stay: bool) -> None:
         self.indexing.emit(Progress("Finding exams"))
-        work = partial(_index, tuple(paths), self.database, self.service, self.reader)
+        work = partial(_found, find, self.database, self.service, self.reader)
         add = partial(self._add, None if stay else self._place, self._listed_for)
         job = self.background.start(
             Lane.INDEX, work, add, self._index_failed, self.indexing.emit, self._index_ended
@@ -199,13 +206,18 @@ class Review(QObject):
         self.indexing.emit(None)
 
 
-def _index(
-    paths: Sequence[Path], database: Database, service: ScoringService, reader: str, job: Job
-) -> tuple[Index, list[Entry]]:
+def _index(paths: Sequence[Path], job: Job) -> Index:
     """On a worker thread."""
     from mammoview.exams.indexing import index_paths  # the window starts without pydicom
 
-    index = index_paths(paths, job.counter("Finding exams"))
+    return index_paths(paths, job.counter("Finding exams"))
+
+
+def _found(
+    find: Callable[[Job], Index], database: Database, service: ScoringService, reader: str, job: Job
+) -> tuple[Index, list[Entry]]:
+    """On a worker thread."""
+    index = find(job)
     return index, _entries(service.as_remembered(index.exams), database, service, reader, job)
 
 

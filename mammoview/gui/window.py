@@ -156,11 +156,14 @@ class MainWindow(ReadingWindow):
         event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.viewing.background.drain(Lane.STORE)  # a save that is under way
         self.ledger.autosave.now()
+        self.viewing.background.drain(Lane.STORE)
+        fate = "They are kept as drafts." if self.ledger.are_drafts_kept else "They may be lost."
         unsaved = sum(entry.status is Status.UNSAVED for entry in self.review.entries.all)
-        losses = [f"Decisions not saved: {unsaved}. They are kept as drafts."] if unsaved else []
+        losses = [f"Decisions not saved: {unsaved}. {fate}"] if unsaved else []
         if self.dialogs.batch_is_running:
-            losses.append("A batch is running. Quitting saves the rows scored so far.")
+            losses.append("A batch is running. Starting it again goes on from here.")
         if losses and not confirm(self, "\n".join(losses), "Quit anyway"):
             event.ignore()
             return

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from mammoview.arrays import Doubles, Words
-from mammoview.exams.geometry import scaling, shifting, transform_points, warp
+from mammoview.exams.geometry import halved, scaling, shifting, transform_points, warp
 from mammoview.exams.pixels import UprightImage
 from mammoview.hanging.layout import Size
 
@@ -32,7 +31,7 @@ class Pyramid:
         self.image = image
         self._levels = [image.stored]
         while min(self._levels[-1].shape) >= 2 * _SMALLEST_LEVEL_PX:
-            self._levels.append(_halved(self._levels[-1]))
+            self._levels.append(halved(self._levels[-1]))
 
     @property
     def bytes(self) -> int:
@@ -60,11 +59,5 @@ class Pyramid:
             extend_edges=True,
         )
         for _ in range(halvings):
-            values = _halved(values)
+            values = halved(values)
         return Sample(values, (left, top))
-
-
-def _halved(pixels: Words) -> Words:
-    rows, columns = (size // 2 for size in pixels.shape)
-    even = pixels[: 2 * rows, : 2 * columns]
-    return np.asarray(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA))

@@ -1,19 +1,33 @@
-"""Batch scoring, for the File menu, the command line and Python alike."""
+"""Batch scoring, for the File menu and the command line alike."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
-from mammoview.errors import BundleError, MammoViewError
+import xxhash
+
+from mammoview.errors import MammoViewError
 from mammoview.exams.indexing import index_paths
 from mammoview.exams.model import Exam, Index
+from mammoview.export import nyu
 from mammoview.export.names import FileNames
 from mammoview.export.scores import COLUMNS, ScoredExam, exam_row, unreadable_file_row, write_maps
 from mammoview.files import check_writable
+from mammoview.jobs.engines import Engine, in_processes
 from mammoview.jobs.job import Cancelled, Job, Progress, describe_failure
+from mammoview.jobs.journal import Journal
 from mammoview.jobs.scoring import ScoringService
-from mammoview.tables import write_csv
+from mammoview.locations import data_folder
+from mammoview.scoring.result import listing_key
+from mammoview.tables import Cell, write_csv
+
+Row = Mapping[str, Cell]
+_PACE_EXAMS = 200
 
 
 @dataclass(frozen=True)
@@ -22,6 +36,30 @@ class BatchRequest:
     out: Path
     maps: Path | None = None
     spacing_mm: float | None = None
+    nyu: Path | None = None
+    scheduler: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What is kept in memory of an exam's row, or of an unreadable file's."""
+
+    name: str
+    exam: Exam | None
+    score: Cell
+    left: Cell
+    right: Cell
+    reason: str
+    malignant: bool | None
+
+    @classmethod
+    def of(cls, row: Row, exam: Exam | None, labels: Mapping[Path, bool]) -> "Outcome":
+        known = [labels.get(image.path) for image in exam.images] if exam else [None]
+        malignant = True if True in known else None if None in known else False
+        score, left, right = (row.get(name) for name in ("score", "left", "right"))
+        return cls(
+            str(row["exam_id"]), exam, score, left, right, str(row.get("reason", "")), malignant
+        )
 
 
 @dataclass(frozen=True)
@@ -38,87 +76,131 @@ class BatchSummary:
         return f"{self.scored} scored, {len(self.failures)} failed{cancelled}. Saved in {self.out}"
 
 
-def score_each(exams: Iterable[Exam], service: ScoringService, job: Job) -> Iterator[ScoredExam]:
-    """An exam that fails gives its reason, and the rest go on."""
-    for exam in exams:
-        job.check()
-        try:
-            scored = ScoredExam(exam, service.score_files(exam, job.part()))
-        except BundleError:
-            raise  # no exam can succeed
-        except Exception as error:
-            scored = ScoredExam(exam, None, describe_failure(error))
-        yield scored
-
-
 def run_batch(request: BatchRequest, service: ScoringService, job: Job) -> BatchSummary:
-    """Write a row for every exam and unreadable file. Cancelling keeps the rows already scored."""
-    check_writable(request.out)
-    if request.maps:
-        check_writable(request.maps / "maps.npz")
+    """Write a row for every exam and unreadable file. Each `Progress` brings the new `Outcome`s.
+
+    After a kill or a cancellation, the same request goes on from where it stopped.
+    """
+    targets = [request.out, *(request.nyu / name for name in nyu.NAMES if request.nyu)]
+    for target in (*targets, *([request.maps / "maps.npz"] if request.maps else ())):
+        check_writable(target)
     index = index_paths(request.paths, job.counter("Finding exams"))
-    _check_has_work(index, request.out, request.paths)
+    _check_has_work(index, targets, request.paths)
     exams = service.as_remembered([exam.with_spacing(request.spacing_mm) for exam in index.exams])
-    unreadable = [unreadable_file_row(file) for file in index.skipped if file.failed]
-    rows, names, pace = [], FileNames(), _Pace()
-    failed = len(unreadable)
-    try:
-        job.report(Progress("Scoring", 0, len(exams), failed))
-        for scored in score_each(exams, service, job):
-            if request.maps:
-                scored = _with_maps_written(
-                    scored, request.maps / f"{names.take(scored.exam.exam_id)}.npz"
-                )
-            rows.append(exam_row(scored))
-            failed += scored.result is None
-            left = pace.seconds_left(len(exams) - len(rows))
-            job.report(Progress("Scoring", len(rows), len(exams), failed, left))
-    except Cancelled:
-        if not rows:
-            raise
-    cancelled = [
-        exam_row(ScoredExam(exam, None, "The batch was cancelled before this exam."))
-        for exam in exams[len(rows) :]
-    ]
-    write_csv(request.out, COLUMNS, rows + cancelled + unreadable)
-    failures = [row for row in rows + unreadable if row["status"] == "failed"]
-    return BatchSummary(
-        out=request.out,
-        scored=len(rows) + len(unreadable) - len(failures),
-        failures=tuple((str(row["exam_id"]), str(row["reason"])) for row in failures),
-        not_reached=len(cancelled),
-    )
+    with closing(Journal(request.out, data_folder() / "batches")) as journal:
+        batch = _Batch(request, index, exams, service, journal)
+        try:
+            batch.score(job)
+        except Cancelled:
+            if not batch.scored:
+                raise
+        batch.write()
+    if not batch.left:
+        journal.path.unlink(missing_ok=True)
+    return BatchSummary(request.out, batch.scored, tuple(batch.failures), len(batch.left))
 
 
-def _with_maps_written(scored: ScoredExam, path: Path) -> ScoredExam:
-    try:
-        if scored.result:
-            write_maps(scored.result, path)
-    except OSError as error:
-        return ScoredExam(scored.exam, None, f"The maps cannot be saved. {describe_failure(error)}")
-    return scored
+class _Batch:
+    def __init__(
+        self,
+        request: BatchRequest,
+        index: Index,
+        exams: Sequence[Exam],
+        service: ScoringService,
+        journal: Journal,
+    ) -> None:
+        self._request, self._labels, self._service, self._journal = (
+            request,
+            index.labels,
+            service,
+            journal,
+        )
+        self._unreadable = [unreadable_file_row(file) for file in index.skipped if file.failed]
+        names = FileNames()
+        self._exams = [(exam, names.take(exam.exam_id)) for exam in exams]
+        self.scored = 0
+        self.failures: list[tuple[str, str]] = []
+        self.left: deque[tuple[Exam, str]] = deque()
+
+    def score(self, job: Job) -> None:
+        """Exams that failed in an earlier run are tried again."""
+        done = [self._count(row, None) for row in self._unreadable]
+        for exam, name in self._exams:
+            if (row := self._journal.get(self._key(exam, name))) and row["status"] == "ok":
+                done.append(self._count(row, exam))
+            else:
+                self.left.append((exam, name))
+        times: deque[float] = deque(maxlen=_PACE_EXAMS)
+        job.report(self._progress(done, times))
+        with closing(
+            self._engine()([exam for exam, _ in self.left], self._service, job)
+        ) as results:
+            for scored in results:
+                exam, name = self.left[0]
+                row = exam_row(self._with_maps_written(scored, name))
+                self._journal.put(self._key(exam, name), row)
+                self.left.popleft()
+                times.append(time.monotonic() - job.paused_seconds)
+                job.report(self._progress([self._count(row, exam)], times))
+
+    def write(self) -> None:
+        rows = ({name: row.get(name) for name in COLUMNS} for _, row in self._rows())
+        write_csv(self._request.out, COLUMNS, chain(rows, self._unreadable))
+        if self._request.nyu:
+            nyu.write_nyu(self._request.nyu, self._rows, self._labels)
+
+    def _rows(self) -> Iterator[tuple[Exam, Row]]:
+        for exam, name in self._exams:
+            cancelled = ScoredExam(exam, None, "The batch was cancelled before this exam.")
+            yield exam, self._journal.get(self._key(exam, name)) or exam_row(cancelled)
+
+    def _key(self, exam: Exam, name: str) -> str:
+        """All that decides a row and its maps."""
+        labels, maps = [image.label for image in exam.images], self._request.maps
+        decided = name, exam.patient_id, exam.folder, labels, maps and maps.absolute()
+        text = ascii((listing_key(exam, self._service.models), decided))
+        return xxhash.xxh3_128_hexdigest(text.encode())
+
+    def _engine(self) -> Engine:
+        if self._request.scheduler is None:
+            return in_processes
+        from mammoview.jobs.cluster import on_cluster  # Dask is optional
+
+        return partial(on_cluster, self._request.scheduler)
+
+    def _count(self, row: Row, exam: Exam | None) -> Outcome:
+        outcome = Outcome.of(row, exam, self._labels)
+        if row["status"] == "ok":
+            self.scored += 1
+        else:
+            self.failures.append((outcome.name, outcome.reason))
+        return outcome
+
+    def _progress(self, news: Sequence[Outcome], times: Sequence[float]) -> Progress:
+        """The pace leaves out the first exam, which also pays for loading the networks."""
+        total, span = len(self._exams), times[-1] - times[0] if times else 0
+        rate = (len(times) - 1) / span if span else None
+        return Progress(
+            "Scoring", total - len(self.left), total, len(self.failures), rate, tuple(news)
+        )
+
+    def _with_maps_written(self, scored: ScoredExam, name: str) -> ScoredExam:
+        try:
+            if scored.result and self._request.maps:
+                write_maps(scored.result, self._request.maps / f"{name}.npz")
+        except OSError as error:
+            reason = f"The maps cannot be saved. {describe_failure(error)}"
+            return ScoredExam(scored.exam, None, reason)
+        return scored
 
 
-def _check_has_work(index: Index, out: Path, paths: Sequence[Path]) -> None:
+def _check_has_work(index: Index, targets: Sequence[Path], paths: Sequence[Path]) -> None:
     sources = {*(path.resolve() for path in paths), *index.manifests}
     sources.update(image.path for exam in index.exams for image in exam.images)
-    if out.resolve() in sources:
-        raise MammoViewError(f"{out} is one of the inputs. Choose another name for the results.")
+    for out in targets:
+        if out.resolve() in sources:
+            raise MammoViewError(
+                f"{out} is one of the inputs. Choose another name for the results."
+            )
     if not index.exams and not any(file.failed for file in index.skipped):
         raise MammoViewError("No mammograms were found.")
-
-
-class _Pace:
-    """Time left, from the exams after the first, which also pays for loading the networks."""
-
-    def __init__(self) -> None:
-        self._started = 0.0
-        self._timed = -1
-
-    def seconds_left(self, exams_left: int) -> float | None:
-        """Call once after each exam."""
-        self._timed += 1
-        if self._timed == 0:
-            self._started = time.monotonic()
-            return None
-        return exams_left * (time.monotonic() - self._started) / self._timed

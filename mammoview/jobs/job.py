@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from mammoview.errors import MammoViewError, explain
 
@@ -24,23 +25,29 @@ class Progress:
     total: int = 0
     """0 while the amount of work is unknown."""
     failed: int = 0
-    seconds_left: float | None = None
+    per_second: float | None = None
+    news: tuple[Any, ...] = ()
+    """What has been finished since the last report."""
 
     def __str__(self) -> str:
         parts = [f"{self.activity}: {self.done} of {self.total}" if self.total else self.activity]
         if self.failed:
             parts.append(f"{self.failed} failed")
-        if self.seconds_left is not None:
-            parts.append(f"about {timedelta(seconds=round(self.seconds_left))} left")
+        if self.per_second:
+            left = timedelta(seconds=round((self.total - self.done) / self.per_second))
+            parts += [f"{60 * self.per_second:.0f} a minute", f"about {left} left"]
         return ", ".join(parts)
 
 
 class Job:
-    """Handed to the work, which reports through it. `cancel` is safe on any thread."""
+    """Handed to the work, which reports through it. `cancel` and `pause` are safe on any thread."""
 
     def __init__(self, on_progress: Callable[[Progress], None] | None = None) -> None:
         self._on_progress = on_progress
         self._cancelled = threading.Event()
+        self._running = threading.Event()
+        self._running.set()
+        self.paused_seconds = 0.0
 
     @property
     def cancelled(self) -> bool:
@@ -48,16 +55,25 @@ class Job:
 
     def cancel(self) -> None:
         self._cancelled.set()
+        self._running.set()
+
+    def pause(self, paused: bool) -> None:
+        (self._running.clear if paused and not self.cancelled else self._running.set)()
 
     def check(self) -> None:
+        """Wait while the job is paused, and raise Cancelled once it is cancelled."""
+        if not self._running.is_set():
+            started = time.monotonic()
+            self._running.wait()
+            self.paused_seconds += time.monotonic() - started
         if self.cancelled:
             raise Cancelled
 
     def report(self, progress: Progress) -> None:
         """Pass on progress, or raise Cancelled."""
-        self.check()
         if self._on_progress:
             self._on_progress(progress)
+        self.check()
 
     def counter(self, activity: str) -> Callable[[int, int], None]:
         """A callback for work that counts its steps. It reports at most 20 times a second."""
@@ -73,7 +89,7 @@ class Job:
         return count
 
     def part(self) -> "Job":
-        """A job that is cancelled with this one and reports nothing."""
+        """A job that is cancelled with this one, but never paused, and reports nothing."""
         part = Job()
         part._cancelled = self._cancelled
         return part

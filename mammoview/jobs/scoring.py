@@ -1,6 +1,5 @@
 """Scoring exams once: from the store where possible, otherwise with the networks."""
 
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -9,9 +8,10 @@ from typing import TYPE_CHECKING
 from mammoview.errors import ImageError, StoreError
 from mammoview.exams.loading import LoadedExam, load_exam
 from mammoview.exams.model import Exam, Slot
-from mammoview.exams.orientation import Basis
 from mammoview.exams.pixels import file_digest
 from mammoview.jobs.job import Job, Progress
+from mammoview.jobs.turns import Turns
+from mammoview.scoring.inputs import Inputs, prepare_inputs
 from mammoview.scoring.models import Models
 from mammoview.scoring.result import Links, Result, listing_key, result_key
 from mammoview.store.corrections import stored_corrections
@@ -21,17 +21,14 @@ from mammoview.store.results import listed_scores, save_listed_score, save_resul
 if TYPE_CHECKING:
     from mammoview.scoring.scorer import Scorer
 
-_DOUBTFUL = (Basis.CONTRADICTED, Basis.UNKNOWN)
-
 
 class ScoringService:
     """Shared by the viewer and batches. Safe on any thread; the networks take turns."""
 
     def __init__(self, models: Models, database: Database | None) -> None:
-        self.models = models
-        self._database = database
+        self.models, self.database = models, database
         self._scorer: Scorer | None = None
-        self._turn = threading.Lock()
+        self._turns = Turns()
 
     @property
     def device(self) -> str | None:
@@ -40,77 +37,74 @@ class ScoringService:
 
     def as_remembered(self, exams: Sequence[Exam]) -> tuple[Exam, ...]:
         """The exams with what the user has set for their images."""
-        return stored_corrections(self._database).apply(exams) if self._database else tuple(exams)
+        return stored_corrections(self.database).apply(exams) if self.database else tuple(exams)
 
     def listed_scores(self, exams: Sequence[Exam]) -> list[float | None]:
         """Each exam's stored score, if its files have not been touched since. No file is read."""
-        if self._database is None:
+        if self.database is None:
             return [None] * len(exams)
-        return listed_scores(self._database, [listing_key(exam, self.models) for exam in exams])
+        return listed_scores(self.database, [listing_key(exam, self.models) for exam in exams])
 
     def stored(self, loaded: LoadedExam) -> Result | None:
-        return None if loaded.errors else self._look_up(loaded.exam, _digests(loaded))
+        digests = {slot: image.digest for slot, image in loaded.images.items()}
+        return None if loaded.errors else self._look_up(loaded.exam, digests)
+
+    def read_files(self, exam: Exam) -> Result | Inputs:
+        """All of scoring that needs no network. A stored result saves decoding."""
+        if self.database:
+            with suppress(OSError, ImageError):  # decoding says what is wrong with the file
+                digests = {slot: file_digest(image) for slot, image in exam.slots.items()}
+                if result := self._look_up(exam, digests):
+                    return result
+        return prepare_inputs(load_exam(exam).all_images(), self.models)
+
+    def finish(self, exam: Exam, read: Result | Inputs, job: Job, urgent: bool = False) -> Result:
+        if isinstance(read, Result):
+            return read
+        count = job.counter("Scoring")
+
+        def on_step(done: int, total: int) -> None:
+            if not urgent:
+                self._turns.give_way()
+            count(done, total)
+
+        with self._networks(job, urgent) as scorer:
+            if stored := self._look_up(exam, read.digests):  # by whoever had the turn before
+                return stored
+            result = scorer.result(read, result_key(exam, read.digests, self.models), on_step)
+            if self.database:
+                try:
+                    save_result(self.database, result, listing_key(exam, self.models))
+                except StoreError as error:
+                    return replace(result, warnings=(*result.warnings, f"Not stored. {error}"))
+        return result
+
+    def score(self, loaded: LoadedExam, job: Job, urgent: bool = True) -> Result:
+        return self.finish(
+            loaded.exam, prepare_inputs(loaded.all_images(), self.models), job, urgent
+        )
 
     def score_files(self, exam: Exam, job: Job) -> Result:
-        """Score an exam that is not decoded yet; a stored result saves decoding it."""
-        with suppress(OSError, ImageError):  # decoding says what is wrong with the file
-            digests = {slot: file_digest(image) for slot, image in exam.slots.items()}
-            if result := self._look_up(exam, digests):
-                return result
-        return self.score(load_exam(exam), job)
-
-    def score(self, loaded: LoadedExam, job: Job) -> Result:
-        images = loaded.all_images()
-        with self._networks(job) as scorer:
-            if stored := self.stored(loaded):  # by whoever had the turn before
-                return stored
-            outcome = scorer.run(images, job.counter("Scoring"))
-        warnings = [
-            f"{slot}: {image.orientation.basis.value}."
-            for slot, image in images.items()
-            if image.orientation.basis in _DOUBTFUL
-        ]
-        warnings += [
-            f"The {side.name.lower()} breast has the DenseNet's score alone, not calibrated."
-            for side, (transformer, _) in outcome.breasts.items()
-            if transformer is None
-        ]
-        result = Result(
-            key=result_key(loaded.exam, _digests(loaded), self.models),
-            scores=scorer.scores(outcome),
-            maps=outcome.maps,
-            findings=outcome.findings,
-            bundle_ids=self.models.ids,
-            device=outcome.device,
-            warnings=tuple(warnings),
-        )
-        if self._database:
-            try:
-                save_result(self._database, result)
-            except StoreError as error:
-                return replace(result, warnings=(*result.warnings, f"Not stored. {error}"))
-            self._list(loaded.exam, result)
-        return result
+        return self.finish(exam, self.read_files(exam), job)
 
     def links(self, loaded: LoadedExam, job: Job) -> Links | None:
-        with self._networks(job) as scorer:
-            return scorer.links(loaded.all_images())
+        inputs = prepare_inputs(loaded.all_images(), self.models)
+        with self._networks(job, urgent=True) as scorer:
+            return scorer.links(inputs)
 
     def _look_up(self, exam: Exam, digests: Mapping[Slot, str]) -> Result | None:
-        key = result_key(exam, digests, self.models)
-        result = stored_result(self._database, key) if self._database else None
-        if result:
-            self._list(exam, result)
+        if self.database is None:
+            return None
+        if result := stored_result(self.database, result_key(exam, digests, self.models)):
+            with suppress(StoreError):  # the worklist only goes without this score
+                save_listed_score(
+                    self.database, listing_key(exam, self.models), result.scores.score
+                )
         return result
 
-    def _list(self, exam: Exam, result: Result) -> None:
-        assert self._database
-        with suppress(StoreError):  # the worklist only goes without this score
-            save_listed_score(self._database, listing_key(exam, self.models), result.scores.score)
-
     @contextmanager
-    def _networks(self, job: Job) -> Iterator["Scorer"]:
-        with self._turn:
+    def _networks(self, job: Job, urgent: bool) -> Iterator["Scorer"]:
+        with self._turns.taken(urgent):
             job.check()
             if self._scorer is None:
                 job.report(Progress("Loading the networks"))
@@ -118,7 +112,3 @@ class ScoringService:
 
                 self._scorer = Scorer(self.models)
             yield self._scorer
-
-
-def _digests(loaded: LoadedExam) -> dict[Slot, str]:
-    return {slot: image.digest for slot, image in loaded.images.items()}

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from mammoview.exams.model import Exam, Image
 from mammoview.exams.orientation import Basis
 from mammoview.exams.pixels import load_image
 from mammoview.hanging.protocols import HangingProtocol, read_protocol
-from mammoview.jobs.batch import score_each
+from mammoview.jobs.engines import in_threads
 from mammoview.jobs.job import Job
 from mammoview.jobs.scoring import ScoringService
 from mammoview.scoring.result import MapKind, Result
@@ -37,7 +37,7 @@ from mammoview.studies.records import (
 )
 from mammoview.studies.schedule import schedule
 from mammoview.studies.study import COORDINATOR, Study, hashed, new_id, new_password, studies_folder
-from mammoview.studies.truth import Corners, read_lesions, read_truth, write_template
+from mammoview.studies.truth import Corners, read_lesions, read_truth, same_form, write_template
 
 Boxes = Sequence[tuple[str, Image, Corners]]
 
@@ -77,7 +77,11 @@ def create_study(
         old.study.check_not_locked()
     accounts, hanging = {COORDINATOR: hashed(password)}, read_protocol(protocol.hanging)
     index = index_paths(protocol.exams, job.counter("Finding exams"))
-    found = {exam.exam_id: exam for exam in service.as_remembered(index.exams)}
+    found = {
+        name: replace(e, exam_id=name)
+        for e in service.as_remembered(index.exams)
+        for name in [same_form(e.exam_id)]
+    }
     truths = read_truth(protocol.truth, found, protocol.analysis.unit)
     exams = [found[exam_id] for exam_id in truths]
     lesions = read_lesions(protocol.lesions, exams, truths) if protocol.lesions else {}
@@ -89,10 +93,12 @@ def create_study(
     ]
     if untold := len(found) - len(truths):
         notes.append(f"Exams that the truth table does not list, and that were left out: {untold}.")
+    if (women := len({truth.woman for truth in truths.values()})) < len(truths):
+        notes.append(f"The {len(truths)} exams are from {women} women.")
     results = _ai_results(protocol, exams, service, job)
     if failed := [exam_id for exam_id, result in results.items() if isinstance(result, str)]:
         is_left_out = protocol.ai.on_failure == "leave-out"
-        outcome = "These were left out" if is_left_out else "Readers were told so"
+        outcome = "These were left out" if is_left_out else "These have no AI result"
         notes.append(f"The AI failed on {', '.join(failed)}. {outcome}.")
         exams = [exam for exam in exams if not (is_left_out and exam.exam_id in failed)]
         _check(protocol, exams, truths, lesions)
@@ -132,6 +138,7 @@ def create_study(
         accounts |= {reader: hashed(each) for reader, each in passwords.items()}
         _store(study, key, cases, _briefs(key, hanging, service), accounts)
         if old:
+            Coordinator(study, password).take_masks_of(old)
             old.discard()
         made = Study(study.folder.rename(studies_folder() / study.id))
     return Created(Coordinator(made, password), passwords, key.notes)
@@ -176,7 +183,7 @@ def _ai_results(
         return read_results(protocol.ai, exams)
     results: dict[str, Result | str] = {}
     count = job.counter("Running the AI")
-    for scored in score_each(() if protocol.design == "unaided" else exams, service, job):
+    for scored in in_threads(() if protocol.design == "unaided" else exams, service, job):
         results[scored.exam.exam_id] = scored.result or scored.reason
         count(len(results), len(exams))
     return results

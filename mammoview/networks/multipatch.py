@@ -91,12 +91,11 @@ class MultiPatchDenseNet(nn.Module):
 
     def forward_features(self, images: Tensor) -> list[Tensor]:
         """From (images, 1, rows, columns) pixels to the feature maps, which all span the image."""
-        branches = zip(self.classifiers, self.coarsening, strict=True)
-        return [
-            each
-            for branch, by in branches
-            for each in branch.forward_features(_coarsened(images, by))
-        ]
+        branches = zip(self.classifiers, self.branch_inputs(images), strict=True)
+        return [each for branch, seen in branches for each in branch.forward_features(seen)]
+
+    def branch_inputs(self, images: Tensor) -> list[Tensor]:
+        return [_coarsened(images, by) for by in self.coarsening]
 
     def forward_places(self, features: Sequence[Tensor]) -> Tensor:
         """The classifiers' mean logits around each place: (images, classes, rows, columns)."""

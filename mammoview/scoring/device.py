@@ -49,6 +49,10 @@ def best_device() -> Device:
     return best_cpu()
 
 
+def gpu_count() -> int:
+    return torch.cuda.device_count()
+
+
 def is_out_of_memory(error: RuntimeError) -> bool:
     # MPS, cuDNN and cuBLAS raise a plain RuntimeError.
     signs = ("out of memory", "ALLOC_FAILED", "ALLOCATION_FAILED")

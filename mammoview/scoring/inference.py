@@ -8,8 +8,10 @@ import torch
 
 from mammoview.arrays import Floats
 from mammoview.exams.model import Slot
+from mammoview.networks.banded import BandedDenseNet
 from mammoview.networks.multipatch import MultiPatchDenseNet
 from mammoview.networks.multiview import MultiViewNetwork
+from mammoview.networks.patch_classifiers import PatchClassifier
 from mammoview.networks.transformer import MultiViewTransformer
 from mammoview.scoring.attention import between_views, rollout
 from mammoview.scoring.device import Device
@@ -41,11 +43,12 @@ def run_multiview(
     slots: Sequence[Slot],
     groups: Sequence[Sequence[int]],
     device: Device,
+    with_links: bool = False,
 ) -> MultiViewOutput:
     """Score the views together, and each group of them (a breast) apart."""
     pixels = device.tensor(np.stack(views)[None])
     if isinstance(network, MultiViewTransformer):
-        return _run_transformer(network, pixels, groups, device)
+        return _run_transformer(network, pixels, groups, device, with_links)
     numbers = device.tensor(np.array([[list(Slot).index(slot) for slot in slots]]))
     with device.autocast():
         logit, *group_logits = (
@@ -60,6 +63,7 @@ def _run_transformer(
     pixels: torch.Tensor,
     groups: Sequence[Sequence[int]],
     device: Device,
+    with_links: bool,
 ) -> MultiViewOutput:
     count = pixels.shape[1]
     local: list[torch.Tensor] = []
@@ -74,17 +78,20 @@ def _run_transformer(
     logit, *group_logits = (
         network.forward_head(each.float()).item() for each in [together, *apart]
     )
-    return MultiViewOutput(
-        logit, group_logits, rollout(local, joint, count), between_views(joint, count)
-    )
+    links = between_views(joint, count) if with_links else None
+    return MultiViewOutput(logit, group_logits, rollout(local, joint, count), links)
 
 
 @torch.no_grad()
 def backbone_features(
     network: MultiPatchDenseNet, image: Floats, device: Device
 ) -> list[torch.Tensor]:
+    pixels = device.images(image[None])
+    if device.kind == "cpu" and all(type(each) is PatchClassifier for each in network.classifiers):
+        branches = zip(network.classifiers, network.branch_inputs(pixels), strict=True)
+        return [BandedDenseNet(each.features, device.precision)(seen) for each, seen in branches]
     with device.autocast():
-        return network.forward_features(device.images(image[None]))
+        return network.forward_features(pixels)
 
 
 @torch.no_grad()

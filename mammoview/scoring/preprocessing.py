@@ -8,7 +8,16 @@ import numpy as np
 
 from mammoview.arrays import Doubles, Floats
 from mammoview.errors import ImageError
-from mammoview.exams.geometry import inverse, mirroring, resize, scaling, shifting, warp
+from mammoview.exams.geometry import (
+    Turn,
+    halved,
+    inverse,
+    mirroring,
+    resize,
+    scaling,
+    shifting,
+    warp,
+)
 from mammoview.exams.grey import look_up
 from mammoview.exams.model import Side
 from mammoview.exams.pixels import UprightImage
@@ -16,19 +25,29 @@ from mammoview.scoring.card import Preprocessing
 
 BREAST_SIZE_RANGE_MM = (10, 600)
 _PAD_TO_PX = 32
+_HALVE_FROM = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Crop:
     """The breast as first shown, with its chest wall on the left."""
 
-    brightness: Floats
+    levels: list[Floats]
+    """Its brightness, then copies of half the size as they are needed."""
     breast: Floats
     """A coarse mask of the whole image, and"""
     breast_to_crop: Doubles
     """where that mask lies."""
     size_mm: tuple[float, float]
     to_file: Doubles
+
+    def resized(self, width: int, height: int) -> Floats:
+        """Halving is far quicker than other averaging, and the networks share the halves."""
+        level = 0
+        while all(np.array(self.levels[level].shape) >= _HALVE_FROM * np.array((height, width))):
+            if (level := level + 1) == len(self.levels):
+                self.levels.append(halved(self.levels[-1]))
+        return resize(self.levels[level], width, height)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +75,12 @@ def crop_to_breast(image: UprightImage) -> Crop:
     stored = image.stored[top:bottom, left:right]
     image_to_crop = shifting(-left, -top)
     if image.source.laterality is Side.RIGHT:
-        stored, image_to_crop = stored[:, ::-1], mirroring(right - left) @ image_to_crop
+        stored, image_to_crop = (
+            Turn(flip_x=True).apply(stored),
+            mirroring(right - left) @ image_to_crop,
+        )
     return Crop(
-        brightness=look_up(image.grey.table().astype(np.float32), stored),
+        levels=[look_up(image.grey.table().astype(np.float32), stored)],
         breast=image.breast.astype(np.float32),
         breast_to_crop=image_to_crop @ mask_to_image,
         size_mm=size_mm,
@@ -76,8 +98,8 @@ def prepare(crop: Crop, settings: Preprocessing, oversample: int = 1) -> Prepare
     else:
         width = height = settings.square_px or 0
     width, height = width * oversample, height * oversample
-    pixels = resize(crop.brightness, width, height)
-    crop_to_input = scaling(width / crop.brightness.shape[1], height / crop.brightness.shape[0])
+    pixels = crop.resized(width, height)
+    crop_to_input = scaling(width / crop.levels[0].shape[1], height / crop.levels[0].shape[0])
     breast = warp(
         crop.breast, crop_to_input @ crop.breast_to_crop, width, height, extend_edges=True
     )

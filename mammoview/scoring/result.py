@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
@@ -14,7 +14,7 @@ from mammoview.exams.geometry import inverse, transform_points
 from mammoview.exams.model import Exam, Slot
 from mammoview.scoring.models import Models
 
-PIPELINE_VERSION = 1
+PIPELINE_VERSION = 2
 """Raise this when decoding, orientation or preprocessing changes, to retire stored results."""
 
 
@@ -99,6 +99,8 @@ class Result:
     bundle_ids: tuple[str, str]
     device: str
     warnings: tuple[str, ...]
+    images: Mapping[Slot, float] = field(default_factory=dict)
+    """The DenseNet's score for each."""
 
 
 def result_key(exam: Exam, digests: Mapping[Slot, str], models: Models) -> str:

@@ -1,4 +1,4 @@
-"""One bundle's network on an exam's crops, with its maps placed in the files' pixels."""
+"""One bundle's network on an exam's prepared images, with its maps placed in the files' pixels."""
 
 import math
 from collections.abc import Mapping
@@ -10,12 +10,11 @@ from mammoview.exams.geometry import scaling
 from mammoview.exams.model import Side, Slot
 from mammoview.networks.multipatch import MultiPatchDenseNet
 from mammoview.networks.multiview import MultiViewNetwork
-from mammoview.scoring.architecture import MultiPatchArchitecture
 from mammoview.scoring.card import Blueprint
 from mammoview.scoring.device import Device
 from mammoview.scoring.findings import Candidate, find_candidates
 from mammoview.scoring.inference import run_multipatch, run_multiview
-from mammoview.scoring.preprocessing import Crop, Prepared, prepare, standardise
+from mammoview.scoring.preprocessing import Prepared, standardise
 from mammoview.scoring.result import GRADCAM_PARTS, Heatmap, Links, MapKind
 
 
@@ -37,20 +36,20 @@ class ImageOutcome:
 
 
 def score_views(
-    network: MultiViewNetwork, blueprint: Blueprint, crops: Mapping[Slot, Crop], device: Device
+    network: MultiViewNetwork,
+    blueprint: Blueprint,
+    squares: Mapping[Slot, Prepared],
+    device: Device,
+    with_links: bool = False,
 ) -> ViewsOutcome:
-    architecture, settings = blueprint.architecture, blueprint.preprocessing
-    assert not isinstance(architecture, MultiPatchArchitecture)
-    squares = {
-        slot: prepare(crop, settings) for slot, crop in crops.items() if architecture.takes(slot)
-    }
+    settings = blueprint.preprocessing
     if not squares:
         return ViewsOutcome()
     slots = list(squares)
     sides = list(dict.fromkeys(slot.side for slot in slots))
     groups = [[n for n, slot in enumerate(slots) if slot.side is side] for side in sides]
     views = [standardise(square.pixels, settings) for square in squares.values()]
-    output = run_multiview(network, views, slots, groups, device)
+    output = run_multiview(network, views, slots, groups, device, with_links)
     _check_finite(output.logit, *output.group_logits)
     maps = {
         (slot, MapKind.ATTENTION): _placed(attention, squares[slot])
@@ -66,9 +65,12 @@ def score_views(
 
 
 def score_image(
-    network: MultiPatchDenseNet, blueprint: Blueprint, slot: Slot, crop: Crop, device: Device
+    network: MultiPatchDenseNet,
+    blueprint: Blueprint,
+    slot: Slot,
+    prepared: Prepared,
+    device: Device,
 ) -> ImageOutcome:
-    prepared = prepare(crop, blueprint.preprocessing)
     output = run_multipatch(network, standardise(prepared.pixels, blueprint.preprocessing), device)
     evidence = output.evidence
     _check_finite(evidence.logit)

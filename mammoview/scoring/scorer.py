@@ -12,9 +12,9 @@ from mammoview.networks.multiview import MultiViewNetwork
 from mammoview.scoring.combining import breast_logit, exam_logit, mean_of_views
 from mammoview.scoring.device import Device, best_cpu, best_device, is_out_of_memory
 from mammoview.scoring.findings import mark
+from mammoview.scoring.inputs import Inputs, prepare_inputs
 from mammoview.scoring.models import Models
-from mammoview.scoring.preprocessing import Crop, crop_to_breast
-from mammoview.scoring.result import Finding, Links, Maps, Scores
+from mammoview.scoring.result import Finding, Links, Maps, Result, Scores
 from mammoview.scoring.runners import score_image, score_views
 from mammoview.scoring.weights import load_network
 from mammoview.stats.logistic import probability
@@ -30,6 +30,7 @@ class Outcome:
     transformer: float | None
     breasts: dict[Side, tuple[float | None, float]]
     """The transformer's logit and the multi-patch logit."""
+    images: dict[Slot, float]
     maps: Maps
     findings: tuple[Finding, ...] | None
     device: str
@@ -45,16 +46,38 @@ class Scorer:
         self._multipatch = cast(MultiPatchDenseNet, load_network(models.multipatch))
         self._placed_on: Device | None = None
 
-    def run(self, images: Mapping[Slot, UprightImage], on_step: OnStep | None = None) -> Outcome:
-        """`on_step` gets the steps done and their total, and may raise to stop."""
-        crops, step = _crops(images), on_step or (lambda *_: None)
-        return self._on_best_device(lambda device: self._run_on(device, crops, step))
+    def run(self, images: Mapping[Slot, UprightImage]) -> Outcome:
+        return self.run_prepared(prepare_inputs(images, self.models))
 
-    def links(self, images: Mapping[Slot, UprightImage]) -> Links | None:
+    def run_prepared(self, inputs: Inputs, on_step: OnStep = lambda *_: None) -> Outcome:
+        """`on_step` gets the steps done and their total. It may raise, or let others use this."""
+        return self._on_best_device(lambda device: self._run_on(device, inputs, on_step))
+
+    def result(self, inputs: Inputs, key: str, on_step: OnStep) -> Result:
+        outcome = self.run_prepared(inputs, on_step)
+        alone = (
+            f"The {side.name.lower()} breast has the DenseNet's score alone, not calibrated."
+            for side, (transformer, _) in outcome.breasts.items()
+            if transformer is None
+        )
+        return Result(
+            key=key,
+            scores=self.scores(outcome),
+            maps=outcome.maps,
+            findings=outcome.findings,
+            bundle_ids=self.models.ids,
+            device=outcome.device,
+            warnings=(*inputs.warnings, *alone),
+            images={slot: probability(logit) for slot, logit in outcome.images.items()},
+        )
+
+    def links(self, inputs: Inputs) -> Links | None:
         """The attention between views. It is too large to store, and quick to compute."""
-        card, crops = self.models.transformer.card, _crops(images)
+        card = self.models.transformer.card
         return self._on_best_device(
-            lambda device: score_views(self._transformer, card, crops, device)
+            lambda device: score_views(
+                self._transformer, card, inputs.views, device, with_links=True
+            )
         ).links
 
     def scores(self, outcome: Outcome) -> Scores:
@@ -78,19 +101,20 @@ class Scorer:
         # Outside the handler, so that the failed attempt's tensors are freed.
         return work(self._place(best_cpu()))
 
-    def _run_on(self, device: Device, crops: dict[Slot, Crop], on_step: OnStep) -> Outcome:
-        on_step(0, len(crops) + 1)
-        views = score_views(self._transformer, self.models.transformer.card, crops, device)
-        card, images = self.models.multipatch.card, {}
-        for done, (slot, crop) in enumerate(crops.items(), start=1):
-            on_step(done, len(crops) + 1)
-            images[slot] = score_image(self._multipatch, card, slot, crop, device)
+    def _run_on(self, device: Device, inputs: Inputs, on_step: OnStep) -> Outcome:
+        steps, card, images = len(inputs.images) + 1, self.models.transformer.card, {}
+        on_step(0, steps)
+        views = score_views(self._transformer, card, inputs.views, self._place(device))
+        card = self.models.multipatch.card
+        for done, (slot, prepared) in enumerate(inputs.images.items(), start=1):
+            on_step(done, steps)
+            images[slot] = score_image(self._multipatch, card, slot, prepared, self._place(device))
         breasts = {
             side: (
                 views.breasts.get(side),
                 mean_of_views([image.logit for slot, image in images.items() if slot.side is side]),
             )
-            for side in dict.fromkeys(slot.side for slot in crops)
+            for side in dict.fromkeys(slot.side for slot in images)
         }
         maps = views.maps | {
             key: each for image in images.values() for key, each in image.maps.items()
@@ -100,7 +124,8 @@ class Scorer:
             marked = (mark(image.candidates, slot, rule) for slot, image in images.items())
             findings = tuple(itertools.chain(*marked))
         name = str(device) if device == self.device else f"{device} (the GPU ran out of memory)"
-        return Outcome(views.logit, breasts, maps, findings, name)
+        logits = {slot: image.logit for slot, image in images.items()}
+        return Outcome(views.logit, breasts, logits, maps, findings, name)
 
     def _place(self, device: Device) -> Device:
         if device != self._placed_on:
@@ -109,7 +134,3 @@ class Scorer:
             device.place(self._multipatch)
             self._placed_on = device
         return device
-
-
-def _crops(images: Mapping[Slot, UprightImage]) -> dict[Slot, Crop]:
-    return {slot: crop_to_breast(image) for slot, image in images.items()}

@@ -6,6 +6,7 @@ from dataclasses import asdict
 import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
 
+from mammoview.exams.model import Slot
 from mammoview.scoring.result import Finding, Result, Scores, pack_maps, unpack_maps
 from mammoview.store.database import Database, among, timestamp
 from mammoview.store.records import restored
@@ -26,10 +27,11 @@ def stored_result(database: Database, key: str) -> Result | None:
             bundle_ids=(row.transformer_bundle, row.multipatch_bundle),
             device=row.device,
             warnings=tuple(row.warnings),
+            images={Slot(slot): score for slot, score in row.images.items()},
         )
 
 
-def save_result(database: Database, result: Result) -> None:
+def save_result(database: Database, result: Result, listing_key: str) -> None:
     """The first result for a key stays, because a reading may refer to it."""
     new = insert(ResultRow).values(
         key=result.key,
@@ -38,12 +40,14 @@ def save_result(database: Database, result: Result) -> None:
         device=result.device,
         findings=None if result.findings is None else [asdict(each) for each in result.findings],
         warnings=list(result.warnings),
+        images=dict(result.images),
         saved_at=timestamp(),
         maps=pack_maps(result.maps),
         **asdict(result.scores),
     )
     with database.transaction(writing=True) as session:
         session.execute(new.on_conflict_do_nothing())
+        session.merge(ListedScoreRow(key=listing_key, score=result.scores.score))
 
 
 def listed_scores(database: Database, keys: Sequence[str]) -> list[float | None]:

@@ -87,6 +87,7 @@ class ResultRow(Base):
     warnings: Mapped[list[str]] = mapped_column(JSON)
     saved_at: Mapped[str]
     maps: Mapped[bytes]
+    images: Mapped[dict[str, float]] = mapped_column(JSON, server_default="{}")
 
 
 class ListedScoreRow(Base):

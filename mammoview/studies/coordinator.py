@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
+
 from mammoview.arrays import Doubles
 from mammoview.errors import MammoViewError
 from mammoview.exams.model import Image
@@ -10,7 +12,7 @@ from mammoview.exams.pixels import load_image
 from mammoview.settings_files import validated
 from mammoview.store import studies as store
 from mammoview.store.studies import Answer, Event
-from mammoview.studies.records import Key
+from mammoview.studies.records import Key, SourceImage
 from mammoview.studies.session import Standing, standing
 from mammoview.studies.study import COORDINATOR, Study, hashed, new_password
 
@@ -51,9 +53,7 @@ class Coordinator:
 
     def images_to_check(self) -> list[Image]:
         """Those that do not declare themselves free of burned-in text."""
-        sources = {
-            name: each for case in self.key.cases.values() for name, each in case.images.items()
-        }
+        sources = self._sources
         return [image for image in self.images() if not sources[image.key].declares_no_text]
 
     def mask(self, image: Image, corners: Doubles) -> None:
@@ -61,13 +61,24 @@ class Coordinator:
         from mammoview.exams.blinded_copies import write_blinded_copy  # loads the codecs
 
         self.study.check_not_locked()
+        if not (np.ptp(corners.clip(0, image.shape[::-1]), axis=0) > 0).all():
+            raise MammoViewError(
+                f"That region is outside the {image.shape[1]} x {image.shape[0]} image."
+            )
         write_blinded_copy(load_image(image), image.path, corners)
+        made = self._sources[image.key].path, tuple(map(tuple, corners.tolist()))
+        self._change_key(masks=(*self.key.masks, made))
+
+    def take_masks_of(self, old: "Coordinator") -> None:
+        sources = self._sources
+        copies = {sources[image.key].path: image for image in self.images()}
+        for source, corners in old.key.masks:
+            if source in copies:
+                self.mask(copies[source], np.array(corners))
 
     def confirm_images(self) -> None:
-        if not (key := self.key).is_confirmed:
-            confirmed = key.model_copy(update={"is_confirmed": True}).model_dump(mode="json")
-            with self.study.database.transaction(writing=True) as session:
-                store.put_document(session, "key", "", confirmed)
+        if not self.key.is_confirmed:
+            self._change_key(is_confirmed=True)
 
     def reset_password(self, reader: str) -> str:
         """A package that is already out keeps the old one until a new package is opened there."""
@@ -83,3 +94,14 @@ class Coordinator:
 
     def back_up(self, path: Path) -> None:
         self.study.database.back_up(path)
+
+    @property
+    def _sources(self) -> dict[str, SourceImage]:
+        return {
+            name: each for case in self.key.cases.values() for name, each in case.images.items()
+        }
+
+    def _change_key(self, **changes: object) -> None:
+        changed = self.key.model_copy(update=changes).model_dump(mode="json")
+        with self.study.database.transaction(writing=True) as session:
+            store.put_document(session, "key", "", changed)

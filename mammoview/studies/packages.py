@@ -4,7 +4,7 @@ import json
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -28,6 +28,8 @@ class Cover(Strict):
     format: Literal[1]
     brief: Brief
     password_hash: str
+    answers: tuple[store.Answer, ...]
+    """The reader's own so far, so that a second package goes on from there."""
 
 
 def write_package(coordinator: Coordinator, reader: str, path: Path, on_step: OnStep) -> None:
@@ -37,9 +39,11 @@ def write_package(coordinator: Coordinator, reader: str, path: Path, on_step: On
     if not coordinator.key.is_confirmed:
         raise MammoViewError("First check the images for burned-in text, and confirm them.")
     with study.database.transaction() as session:
-        cover = Cover(
-            format=1, brief=brief, password_hash=store.document(session, "password", reader)
+        password_hash, given = (
+            store.document(session, "password", reader),
+            store.answers(session, reader),
         )
+    cover = Cover(format=1, brief=brief, password_hash=password_hash, answers=tuple(given))
     cases = _cases_of(brief)
     with replacing(path) as scratch:
         with zipfile.ZipFile(scratch, "w") as package:
@@ -86,6 +90,22 @@ def read_document(model: type[Document], name: str, data: bytes) -> Document:
     return validated(model, name, content)
 
 
+def take_answers(session: store.Transaction, reader: str, answers: Sequence[store.Answer]) -> int:
+    """Add those that are new, and return how many. One that differs from ours is an error."""
+    known = {(each.case_id, each.modality): each for each in store.answers(session, reader)}
+    for number, answer in enumerate(answers, start=1):
+        if answer.reader != reader:
+            raise MammoViewError("It holds another reader's answers.")
+        if known.get((answer.case_id, answer.modality), answer) != answer:
+            raise MammoViewError(
+                f"{reader}'s answer {number} differs from the one already here. "
+                "The case was read twice, as on two machines."
+            )
+    new = [each for each in answers if (each.case_id, each.modality) not in known]
+    store.append(session, new)
+    return len(new)
+
+
 def _install(staged: Study, cover: Cover, cases: list[Case]) -> Study:
     """A study that is new here appears whole or not at all."""
     brief, folder = cover.brief, studies_folder() / cover.brief.study
@@ -105,6 +125,7 @@ def _install(staged: Study, cover: Cover, cases: list[Case]) -> Study:
                 store.put_document(session, "case", case.id, case.model_dump(mode="json"))
         if store.document(session, "brief", brief.reader) is None:
             store.put_document(session, "brief", brief.reader, brief.model_dump(mode="json"))
+        take_answers(session, brief.reader, cover.answers)
         store.put_document(session, "password", brief.reader, cover.password_hash)
     if study is staged:
         staged.folder.rename(folder)

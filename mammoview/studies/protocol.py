@@ -56,7 +56,9 @@ class AiPlan(Strict):
     def _outputs_exist(self) -> Self:
         available = {"scores", *(["findings"] if self.marks else [])}
         if self.table and (missing := set(self.outputs) - available):
-            raise ValueError(f"the AI's tables give no {' or '.join(sorted(missing))}")
+            raise ValueError(
+                f"the AI's tables cannot show {sorted(missing)[0]}; untick it, or give marks"
+            )
         if self.marks and not self.table:
             raise ValueError("marks need a table of scores too")
         return self
@@ -106,7 +108,7 @@ class Protocol(Strict):
             raise ValueError("each group of a split-plot study needs a reader")
         if self.analysis.endpoint == "wafroc" and not self.lesions:
             raise ValueError("the endpoint wafroc needs a table of lesions")
-        if self.design == "unaided" and self.analysis.margin:
+        if self.design == "unaided" and self.analysis.margin and not self.ai.table:
             raise ValueError("an unaided study has nothing to compare, so it takes no margin")
         return self
 

@@ -170,5 +170,7 @@ class Key(Strict):
     cases: dict[Opaque, CaseKey]
     ai_name: str
     notes: tuple[str, ...]
+    masks: tuple[tuple[str, Grid], ...] = ()
+    """A source file, and the two corners of a region that is black in its copy."""
     is_confirmed: bool
     """The coordinator has checked the images for burned-in text."""

@@ -1,6 +1,6 @@
 """A reader's results on their way back, and merging them."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
@@ -9,8 +9,9 @@ from mammoview.files import replacing
 from mammoview.settings_files import Strict
 from mammoview.store import studies as store
 from mammoview.store.studies import Answer, Event
+from mammoview.studies import session as sessions
 from mammoview.studies.coordinator import Coordinator
-from mammoview.studies.packages import MAX_DOCUMENT_BYTES, read_document
+from mammoview.studies.packages import MAX_DOCUMENT_BYTES, read_document, take_answers
 from mammoview.studies.records import Brief, digest_of
 from mammoview.studies.session import Session, check_answer, washout_end
 from mammoview.studies.study import Study
@@ -47,19 +48,12 @@ def merge_results(coordinator: Coordinator, path: Path) -> tuple[str, int]:
     try:
         _check(returned, study)
         with study.database.transaction(writing=True) as session:
-            known = {(e.case_id, e.modality): e for e in store.answers(session, returned.reader)}
+            count = take_answers(session, returned.reader, returned.answers)
             logged = {event.id for event in store.events(session, returned.reader)}
-            for number, answer in enumerate(returned.answers, start=1):
-                if known.get((answer.case_id, answer.modality), answer) != answer:
-                    raise MammoViewError(
-                        f"{answer.reader}'s answer {number} differs from the one already here. "
-                        "The case was read twice, as on two machines."
-                    )
-            new = [each for each in returned.answers if (each.case_id, each.modality) not in known]
-            store.append(session, [*new, *(e for e in returned.events if e.id not in logged)])
+            store.append(session, [each for each in returned.events if each.id not in logged])
     except MammoViewError as error:
         raise MammoViewError(f"{path.name} was not merged. {error}") from error
-    return returned.reader, len(new)
+    return returned.reader, count
 
 
 def _check(returned: Returned, study: Study) -> None:
@@ -88,6 +82,8 @@ def _check_times(returned: Returned, brief: Brief) -> None:
         raise MammoViewError("A time in it is not valid.") from error
     if not all(each.tzinfo for each in times + logged) or not all(e.seconds >= 0 for e in answers):
         raise MammoViewError("A time in it is not valid.")
+    if times and max(times) > sessions.now() + timedelta(days=1):
+        raise MammoViewError("Its answers are dated in the future. Check both machines' clocks.")
     second = [time for time, task in zip(times, brief.tasks, strict=False) if task.sitting == 2]
     if second and (end := washout_end(brief, answers)) and min(second) < end:
         raise MammoViewError("Its second sitting began before the washout had ended.")

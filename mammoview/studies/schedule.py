@@ -16,12 +16,17 @@ def schedule(protocol: Protocol, cases: Mapping[str, CaseKey]) -> dict[str, tupl
     groups = _dealt(
         counted, protocol.groups if protocol.design == "split-plot" else 1, protocol.seed
     )
-    if not all(groups):
-        raise MammoViewError("There are too few cases, apart from practice, for every group.")
+    for group in groups if len(groups) > 1 else ():
+        cancers = sum(cases[case].truth.malignant for case in group)
+        if min(cancers, len(group) - cancers) < 2:
+            raise MammoViewError("Each group needs two cases with cancer and two without.")
     halves = [
         _dealt({case: cases[case] for case in group}, 2, f"{protocol.seed} halves")
         for group in groups
     ]
+
+    if protocol.reading == "crossover" and not all(map(all, halves)):
+        raise MammoViewError("A crossover needs the exams of at least two women.")
 
     def ordered(members: Iterable[str], *salt: object) -> list[str]:
         return sorted(members, key=lambda case: _lot(protocol.seed, *salt, cases[case].exam_id))

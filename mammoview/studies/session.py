@@ -45,6 +45,8 @@ class Turn:
     ai: Result | None
     """Never set in an unaided read."""
     start: Draft
+    unaided: Decision | None
+    """In the second half of a sequential read."""
     upcoming: tuple[Exam, ...]
 
 
@@ -93,12 +95,13 @@ def check_answer(brief: Brief, exam: Exam, decision: Decision) -> None:
 
 
 class Session:
-    """Slow calls; safe on any thread."""
+    """Slow calls, from one thread at a time."""
 
     def __init__(self, study: Study, reader: str, password: str) -> None:
         self.brief = study.brief(reader)
         study.check_password(reader, password)
         self._study, self._reader = study, reader
+        self._unwritten: list[Event] = []
         with study.database.transaction() as session:
             key = store.document(session, "key")
         self.is_away = key is None
@@ -118,10 +121,11 @@ class Session:
         case = study.case(task.case)
         exam = case.exam(study.images, task.modality)
         (start,) = drafts_of(study.database, [exam], self._reader)
-        if start is None and self.brief.is_sequential and task.modality == AIDED:
+        unaided = None
+        if self.brief.is_sequential and task.modality == AIDED:
             unaided = next(each for each in answers if each.case_id == task.case)
             seen = (image.key for image in exam.images if image.label not in unaided.unseen)
-            start = Draft(unaided.decision, seen=tuple(seen))
+            start = start or Draft(unaided.decision, seen=tuple(seen))
         later = dict.fromkeys(each.case for each in self.brief.tasks[place.done :][:4])
         return Turn(
             task=task,
@@ -129,6 +133,7 @@ class Session:
             exam=exam,
             ai=case.ai.result if case.ai and task.modality == AIDED else None,
             start=start or Draft(Decision()),
+            unaided=unaided.decision if unaided else None,
             upcoming=tuple(study.case(each).exam(study.images) for each in list(later)[1:3]),
         )
 
@@ -148,15 +153,24 @@ class Session:
                     "This case has been answered in another window. Sign in again."
                 )
             store.append(
-                session, [answer, Event(self._reader, f"saved {task.modality}", task.case)]
+                session,
+                [
+                    *self._unwritten,
+                    answer,
+                    Event(self._reader, f"saved {task.modality}", task.case),
+                ],
             )
             drop_draft(session, turn.exam, self._reader)
+        self._unwritten.clear()
 
     def keep_draft(self, turn: Turn, draft: Draft) -> None:
         save_draft(self._study.database, turn.exam, self._reader, replace(draft, ai_shown=()))
 
     def log(self, what: str, case: str, at: str) -> None:
-        self._study.log(Event(self._reader, what, case, at))
+        """An event that cannot be written now goes with the next one, or with the next answer."""
+        self._unwritten.append(Event(self._reader, what, case, at))
+        self._study.log(*self._unwritten)
+        self._unwritten.clear()
 
     def records(self) -> tuple[list[Answer], list[Event]]:
         """The reader's own."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
 
-from mammoview.errors import MammoViewError
+from mammoview.errors import MammoViewError, StoreError
 from mammoview.locations import data_folder
 from mammoview.settings_files import validated
 from mammoview.store import studies as store
@@ -84,9 +84,9 @@ class Study:
         except (VerificationError, InvalidHashError) as error:
             raise MammoViewError("The password is wrong.") from error
 
-    def log(self, event: store.Event) -> None:
+    def log(self, *events: store.Event) -> None:
         with self.database.transaction(writing=True) as session:
-            store.append(session, [event])
+            store.append(session, events)
 
     def check_not_locked(self) -> None:
         if self.is_locked:
@@ -98,16 +98,24 @@ class Study:
             return store.documents(session, "password")
 
 
-def all_studies() -> list[Study]:
-    """A study that is still being made has a folder whose name begins with a dot."""
-    return [Study(path.parent) for path in sorted(studies_folder().glob(f"[!.]*/{_DATABASE}"))]
+def all_studies() -> tuple[list[Study], list[str]]:
+    """And what is wrong with any that cannot be opened. One that is being made has a dot first."""
+    studies, problems = [], []
+    for path in sorted(studies_folder().glob(f"[!.]*/{_DATABASE}")):
+        try:
+            studies.append(Study(path.parent))
+        except StoreError as error:
+            problems.append(str(error))
+    return studies, problems
 
 
 def find_study(id_or_title: str) -> Study:
-    studies, wanted = all_studies(), id_or_title.casefold()
+    (studies, problems), wanted = all_studies(), id_or_title.casefold()
     found = [each for each in studies if wanted in (each.id, each.title.casefold())]
     if len(found) != 1:
         known = ", ".join(f"{each.id} ({each.title})" for each in found or studies) or "none"
         problem = "Several studies are" if found else "No study is"
-        raise MammoViewError(f"{problem} called {id_or_title}. Studies here: {known}.")
+        raise MammoViewError(
+            " ".join([f"{problem} called {id_or_title}. Studies here: {known}.", *problems])
+        )
     return found[0]

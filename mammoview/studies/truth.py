@@ -1,10 +1,14 @@
 """The coordinator's tables of truth and of lesions."""
 
+import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PureWindowsPath
 
 from mammoview.exams.model import Exam, Image, Side
+from mammoview.exams.patients import Patient
 from mammoview.studies.protocol import Unit
 from mammoview.studies.records import Truth
 from mammoview.tables import Row, read_table, write_csv
@@ -22,9 +26,19 @@ _MEANINGS = _MALIGNANT | dict.fromkeys(
 Corners = tuple[tuple[float, float], tuple[float, float]]
 
 
+def _has_own_id(exam: Exam) -> bool:
+    return bool(exam.person or (exam.manifest and Patient(exam.patient_id).person))
+
+
+def same_form(exam_id: str) -> str:
+    """macOS spells the accents in file names otherwise than a keyboard does."""
+    return unicodedata.normalize("NFC", exam_id)
+
+
 def write_template(exams: Sequence[Exam], path: Path) -> None:
     rows = (
-        {"exam_id": e.exam_id, "patient_id": e.patient_id, "folder": str(e.folder)} for e in exams
+        {"exam_id": e.exam_id, "patient_id": e.patient_id * _has_own_id(e), "folder": str(e.folder)}
+        for e in exams
     )
     write_csv(path, ("exam_id", "truth", "left", "right", "patient_id", "folder"), rows)
 
@@ -32,20 +46,38 @@ def write_template(exams: Sequence[Exam], path: Path) -> None:
 def rows_by_exam(rows: Sequence[Row]) -> dict[str, Row]:
     found: dict[str, Row] = {}
     for row in rows:
-        exam_id = row.required_text("exam_id")
+        exam_id = same_form(row.required_text("exam_id"))
         if (first := found.setdefault(exam_id, row)) is not row:
             raise row.error("exam_id", f"{exam_id} is also in row {first.number}.")
     return found
 
 
 def read_truth(path: Path, exams: Mapping[str, Exam], unit: Unit) -> dict[str, Truth]:
-    truths = {}
+    truths, shared = {}, defaultdict(list)
+    for exam_id, exam in exams.items():  # exams that share an id are numbered as they are found
+        if (stem := re.sub(r"-\d+$", "", exam_id)) in exams and f"{stem}-2" in exams:
+            shared[stem].append(exam)
     for exam_id, row in rows_by_exam(read_table(path, ("exam_id",), _TRUTH_ALIASES)).items():
         if exam_id not in exams:
             examples = ", ".join(list(exams)[:3]) or "none"
             raise row.error("exam_id", f"no exam has the id {exam_id}. Ids found: {examples}.")
+        _check_folder(row, exams[exam_id], shared[re.sub(r"-\d+$", "", exam_id)])
         truths[exam_id] = _truth(row, exams[exam_id], unit)
     return truths
+
+
+def _check_folder(row: Row, exam: Exam, namesakes: Sequence[Exam]) -> None:
+    """Of exams that share an id, the row must be nearest to its own, wherever they have moved."""
+
+    def parts_in_common(other: Exam) -> int:
+        stated = PureWindowsPath(row.text("folder")).parts[::-1]
+        pairs = zip(stated, other.folder.parts[::-1], strict=False)
+        return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+    rivals = [each for each in namesakes if each.folder != exam.folder]
+    if rivals and parts_in_common(exam) <= max(map(parts_in_common, rivals)):
+        problem = f"several exams share this id. The one with it now is in {exam.folder}."
+        raise row.error("folder", f"{problem} Give that folder here if it is the one meant.")
 
 
 def _truth(row: Row, exam: Exam, unit: Unit) -> Truth:
@@ -55,7 +87,8 @@ def _truth(row: Row, exam: Exam, unit: Unit) -> Truth:
         if value and side not in exam.sides:
             raise row.error(side.name.lower(), "the exam has no image of this breast.")
     imaged = [side for side in Side if side in exam.sides]
-    if malignant is False or (malignant and len(imaged) == 1):  # then the breasts follow
+    could_be = [side for side in imaged if stated[side] is not False]
+    if malignant is False or (malignant and len(could_be) == 1):  # then the breasts follow
         stated = {side: malignant if stated[side] is None else stated[side] for side in imaged}
     breasts = {side: value for side in imaged if (value := stated[side]) is not None}
     is_whole = len(breasts) == len(imaged)
@@ -69,8 +102,16 @@ def _truth(row: Row, exam: Exam, unit: Unit) -> Truth:
     return Truth(
         malignant=bool(malignant) or any(breasts.values()),
         breasts=breasts if is_whole else {},
-        woman=row.text("patient_id") or exam.person or f"exam {exam.exam_id}",
+        woman=_woman(row, exam),
     )
+
+
+def _woman(row: Row, exam: Exam) -> str:
+    """The headers know better than a copy of their id, which can be a placeholder or recur."""
+    stated = row.text("patient_id")
+    if stated and stated != exam.patient_id:
+        return stated
+    return exam.person or exam.patient_id * _has_own_id(exam) or f"exam {exam.exam_id}"
 
 
 def read_boxes(

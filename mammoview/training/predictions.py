@@ -18,7 +18,8 @@ from mammoview.networks.multiview import MultiViewNetwork
 from mammoview.scoring.card import Blueprint, Card, Measurement
 from mammoview.scoring.combining import mean_of_views
 from mammoview.scoring.device import best_device
-from mammoview.scoring.preprocessing import crop_to_breast
+from mammoview.scoring.inputs import prepare_views
+from mammoview.scoring.preprocessing import crop_to_breast, prepare
 from mammoview.scoring.result import MapKind, Maps
 from mammoview.scoring.runners import score_image, score_views
 from mammoview.stats.auc import auc, interval_by_patient
@@ -148,7 +149,8 @@ def _predict_images(
     logits, device = np.zeros(len(cases)), best_device()
     for position, case in enumerate(tqdm(cases, "Scoring images", mininterval=2)):
         image = load_image(case.image)
-        outcome = score_image(network, blueprint, case.slot, crop_to_breast(image), device)
+        prepared = prepare(crop_to_breast(image), blueprint.preprocessing)
+        outcome = score_image(network, blueprint, case.slot, prepared, device)
         logits[position] = outcome.logit
         into.note_maps(position, case, image, outcome.maps)
         peaks = np.array([each.peak for each in outcome.candidates])
@@ -171,7 +173,7 @@ def _predict_exams(
         slots = Exam("", "", tuple(positions)).slots
         images = {slot: load_image(image) for slot, image in slots.items()}
         crops = {slot: crop_to_breast(image) for slot, image in images.items()}
-        outcome = score_views(network, blueprint, crops, device)
+        outcome = score_views(network, blueprint, prepare_views(crops, blueprint), device)
         outcomes[cases[members[0]].exam_id] = outcome.logit, outcome.breasts
         for image in images.values():
             position = positions[image.source]

@@ -26,6 +26,7 @@ from mammoview.gui.study.sign_in import SignInDialog
 from mammoview.gui.study.window import StudyWindow
 from mammoview.store import database
 from tests.gui.driving import (
+    answer_next_question,
     click,
     coloured,
     drag,
@@ -41,8 +42,9 @@ Key = Qt.Key
 
 
 @pytest.fixture
-def study_window(qtbot, open_window):
+def study_window(qtbot, open_window, monkeypatch):
     windows = []
+    monkeypatch.setattr("mammoview.gui.study.window._LEAST_SECONDS", 0)
 
     def opened(session=None, window=None):
         windows.append(window := window or StudyWindow(session))
@@ -173,12 +175,23 @@ def test_no_ai_and_no_next_case_until_the_answer_is_on_disk(
     window = study_window(sign_in(created))
     with closing(sqlite3.connect(created.coordinator.study.database.path)) as other:
         other.execute("BEGIN IMMEDIATE")
+        press(qtbot, window, ".")
+        press(qtbot, window, ".")
         answer(qtbot, window, score=42)
+        answer_next_question("Cancel")
+        assert not window.close()
     assert "locked" in window.form.status.text()
     assert (window.viewing.display.withheld, window.form.score.text()) == (True, "42")
     click(qtbot, window.form.save_button)
     wait_until_idle(qtbot, window)
     assert (scores_on_screen(window)["left"], window.form.score.text()) == ("71", "42")
+    assert window.form.status.text().startswith("Your first answer is locked")
+    monkeypatch.setattr("mammoview.gui.study.window._LEAST_SECONDS", 60)
+    click(qtbot, window.form.save_button)
+    wait_until_idle(qtbot, window)
+    answers, events = created.coordinator.records()
+    assert len(answers) == 1, "the second half of a double-click must not save the aided read"
+    assert any(each.what.startswith("showed CC") for each in events)
 
 
 def test_three_readers_at_two_sites(qtbot, open_window, study_window, data, tmp_path, monkeypatch):

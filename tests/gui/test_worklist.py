@@ -3,6 +3,7 @@ import shutil
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from sklearn.metrics import roc_auc_score
 
 from mammoview.gui.assign_dialog import AssignDialog
 from tests.gui.driving import (
@@ -154,3 +155,33 @@ def test_a_batch_can_be_cancelled(qtbot, open_window, tmp_path):
     answer_next_question("Cancel")
     click(qtbot, dialog.start_button)
     assert not dialog.running
+
+
+def test_a_batch_fills_a_table_that_sorts_and_opens_exams(qtbot, open_window, tmp_path):
+    lines = ["exam_id,path,laterality,view,malignant"]
+    for n in range(4):
+        write_dicom(tmp_path / str(n), pixels=breast(seed=n, mass=n % 2))
+        lines.append(f"exam {n},{n},L,CC,{n % 2}")
+    (tmp_path / "manifest.csv").write_text("\n".join([*lines, "lost,nowhere,L,CC,1"]))
+    window = open_window()
+    window.commands["Batch score…"].trigger()
+    dialog = window.dialogs.batch
+    dialog.source.setText(str(tmp_path / "manifest.csv"))
+    dialog.out.setText(str(tmp_path / "out.csv"))
+    click(qtbot, dialog.start_button)
+    wait_until_idle(qtbot, window)
+    results, rows = dialog.results, read_csv(tmp_path / "out.csv")[:4]
+    area = roc_auc_score([0, 1, 0, 1], [float(row["score"]) for row in rows])
+    assert results.roc.plotItem.titleLabel.text == f"AUC {area:.2f}, 4 labelled exams"
+    assert sum(results.histogram.plotItem.items[0].opts["height"]) == 4
+    results.table.sortByColumn(1, Qt.SortOrder.DescendingOrder)
+    assert "No such file" in results.model.index(4, 5).data()
+    place = results.table.visualRect(results.model.index(0, 0)).center()
+    qtbot.mouseClick(results.table.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    qtbot.mouseDClick(results.table.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    wait_until_idle(qtbot, window)
+    assert (
+        window.review.entry.exam.exam_id
+        == max(rows, key=lambda row: float(row["score"]))["exam_id"]
+    )
+    assert scores_on_screen(window)["score"] == results.model.index(0, 1).data()

@@ -37,7 +37,7 @@ def test_a_protocol_that_omits_a_view_still_shows_it(tmp_path):
         ('[[steps]]\nrows = [["RCX"]]', "'RCX' is not one of"),
         ('[[steps]]\nrows = [["RCC"], ["RCC", "LCC"]]', "equally long"),
         ('[[steps]]\nrow = [["RCC"]]', "steps.0.row"),
-        ("[[steps]", "not UTF-8 TOML"),
+        ("[[steps]", "cannot be read as TOML"),
     ],
 )
 def test_a_faulty_protocol_names_the_cause(home, text, cause):

@@ -74,7 +74,7 @@ def test_cancelling_keeps_what_was_scored(service, exams, tmp_path):
     assert [row["status"] for row in rows] == ["ok", "ok", "failed"]
     assert "cancelled" in rows[2]["reason"]
     assert (reports[-1].total, summary.not_reached) == (3, 1)
-    assert reports[-1].seconds_left > 0
+    assert " a minute, about " in str(reports[-1])
 
 
 def test_the_results_never_replace_an_input(service, tmp_path):

@@ -1,17 +1,19 @@
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mammoview import open_exams
 from mammoview.errors import MammoViewError
+from mammoview.exams.pixels import load_image
 from mammoview.studies.records import CaseKey, Truth
 from mammoview.studies.schedule import schedule
 from mammoview.studies.study import all_studies
 from mammoview.studies.truth import read_truth
-from tests.phantoms import breast, write_picture
+from tests.phantoms import breast, write_exam, write_picture
 from tests.studies.making import create, protocol, read, sign_in, write_table
 
 
@@ -41,7 +43,7 @@ def test_orders_follow_from_the_seed_and_not_from_the_opaque_ids(tmp_path):
     assert (ann != bo, sorted(ann) == sorted(bo), ann[0], bo[0]) == (True, True, "7", "7")
 
 
-@given(st.integers(12, 60), st.integers(2, 3), st.integers(0, 99))
+@given(st.integers(24, 60), st.integers(2, 3), st.integers(0, 99))
 def test_a_split_plot_crossover_is_balanced(count, groups, seed):
 
     cases, readers = keys(count), [f"r{n}" for n in range(4 * groups)]
@@ -130,12 +132,12 @@ def test_a_faulty_design_names_the_cause_and_leaves_nothing(cases, table, rows, 
     write_table(cases / f"{table}.csv", *rows)
     with pytest.raises(MammoViewError, match=cause):
         create(cases, **settings)
-    assert all_studies() == []
+    assert all_studies()[0] == []
 
 
 def test_the_protocol_can_change_until_the_first_reading(cases):
     second = create(cases, create(cases).coordinator, title="Second")
-    assert [study.title for study in all_studies()] == ["Second"]
+    assert [study.title for study in all_studies()[0]] == ["Second"]
     read(sign_in(second), 1)
     with pytest.raises(MammoViewError, match="locked"):
         create(cases, second.coordinator)
@@ -150,3 +152,37 @@ def test_where_the_ai_failed(cases, on_failure, aided):
     turns = read(sign_in(created))[1::2]
     assert (len(turns), sum(turn.ai is not None for turn in turns)) == (aided, 5)
     assert "The AI failed on 1.2.3.0" in created.notes[0]
+
+
+def test_a_placeholder_id_does_not_make_one_woman_of_many(tmp_path):
+    for n, patient in enumerate(("ANONYMOUS", "ANONYMOUS", "A17", "A17")):
+        write_exam(tmp_path / str(n), patient, ["LCC"], n)
+    exams = {exam.exam_id: exam for exam in open_exams(tmp_path).exams}
+    rows = ((name, 0, exam.patient_id) for name, exam in exams.items())
+    truths = read_truth(
+        write_table(tmp_path / "t.csv", ("exam_id", "truth", "patient_id"), *rows), exams, "exam"
+    )
+    assert list(Counter(each.woman for each in truths.values()).values()) == [1, 1, 2]
+
+
+def test_truth_cannot_swap_between_exams_that_share_an_id(tmp_path):
+    sites = [write_picture(tmp_path / site / "case" / "L_CC.png", breast()).parent for site in "ab"]
+    rows = (
+        ("exam_id", "truth", "folder"),
+        ("case", 1, "D:\\old\\a\\case"),
+        ("case-2", 0, "/old/b/case"),
+    )
+    table = write_table(tmp_path / "t.csv", *rows)
+    forwards, backwards = (
+        {e.exam_id: e for e in open_exams(*each).exams} for each in (sites, sites[::-1])
+    )
+    assert read_truth(table, forwards, "exam")["case"].malignant
+    with pytest.raises(MammoViewError, match="several exams share this id"):
+        read_truth(table, backwards, "exam")
+
+
+def test_masks_outlast_a_change_of_protocol(cases):
+    first = create(cases).coordinator
+    first.mask(first.images()[0], np.array([(0.0, 0), (999, 300)]))
+    second = create(cases, first).coordinator
+    assert sum(not load_image(each).stored[:300].any() for each in second.images()) == 1

@@ -80,6 +80,7 @@ def test_a_conflict_is_refused_whole(cases, away, tmp_path):
         (lambda content: content["answers"][0].update(reader="Bo"), "another reader"),
         (lambda content: content["answers"][0].update(saved_at="today"), "time"),
         (lambda content: content["answers"][0]["decision"].update(score=101), "0 to 100"),
+        (lambda content: content["answers"][1].update(saved_at="2999-01-01T00:00Z"), "future"),
         (lambda content: content.pop("events"), "events"),
     ],
 )
@@ -189,7 +190,7 @@ def test_a_study_from_the_command_line(cases, tmp_path, monkeypatch, capsys):
     assert run("study", "package", "=trial", "--out", tmp_path / "out") == 0
     assert len(list((tmp_path / "out").glob("*.mammostudy"))) == 2
     for reader, password in made["passwords"].items():
-        session = sessions.Session(all_studies()[0], reader, password)
+        session = sessions.Session(all_studies()[0][0], reader, password)
         read(session)
     assert (
         run("study", "merge", made["study"], results(session, tmp_path / "r"), tmp_path / "t.csv")
@@ -203,3 +204,11 @@ def test_a_study_from_the_command_line(cases, tmp_path, monkeypatch, capsys):
     assert json.loads(capsys.readouterr().out)["../Bo"]["done"] == 12
     monkeypatch.setenv("MAMMOVIEW_PASSWORD", made["passwords"]["=Ann"])
     assert run("study", "analyze", made["study"]) == 1
+
+
+def test_a_second_package_goes_on_from_the_answers_so_far(cases, away, tmp_path):
+    created = create(cases)
+    read(sign_in(created), 3)
+    session = away(created)
+    assert len(read(session)) == 9
+    assert merge_results(created.coordinator, results(session, tmp_path / "file")) == ("Ann", 9)

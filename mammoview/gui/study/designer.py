@@ -18,9 +18,10 @@ from PySide6.QtWidgets import (
 )
 
 from mammoview.errors import MammoViewError
+from mammoview.gui.analysis_fields import FileField
 from mammoview.gui.background import Background, Lane
 from mammoview.gui.power_dialog import PowerDialog
-from mammoview.gui.study.protocol_form import Field, Lines, fill_form, make_pages, read_form
+from mammoview.gui.study.protocol_form import Checks, Field, Lines, fill_form, make_pages, read_form
 from mammoview.gui.widgets import label
 from mammoview.jobs.job import Job
 from mammoview.jobs.scoring import ScoringService
@@ -82,6 +83,11 @@ class Designer(QWizard):
         ):
             last.addRow(text, field)
         last.addRow(self.outcome)
+        table, outputs = self.fields["ai.table"], self.fields["ai.outputs"]
+        assert isinstance(table, FileField)
+        assert isinstance(outputs, Checks)
+        for signal in (table.chosen, table.line.textEdited):
+            signal.connect(lambda *_: outputs.check_only(["scores"]))
         fill_form(self.fields, old.key.protocol if old else None)
 
     def done(self, result: int) -> None:

@@ -1,6 +1,6 @@
 """The designer's fields, each tied to a setting of the protocol."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
@@ -38,6 +38,10 @@ class Checks(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         for box in self.boxes.values():
             layout.addWidget(box)
+
+    def check_only(self, words: Collection[str]) -> None:
+        for word, box in self.boxes.items():
+            box.setChecked(word in words)
 
 
 Field = QLineEdit | QPlainTextEdit | FileField | Choice | Checks | QCheckBox
@@ -192,7 +196,6 @@ def _show(field: Field, value: Any) -> None:
                 field.addItem(value, value)
             field.choose(value)
         case Checks():
-            for word, box in field.boxes.items():
-                box.setChecked(word in value)
+            field.check_only(value)
         case _:
             field.setChecked(value)

@@ -81,11 +81,12 @@ class SignInDialog(QDialog):
             owner=self,
         )
 
-    def _show(self, listed: _Listed) -> None:
+    def _show(self, found: tuple[_Listed, list[str]]) -> None:
+        listed, problems = found
         self._listed = listed
         self.studies.clear()
         self.studies.addItems([f"{title}  ({study.id})" for study, title, _ in listed])
-        self._refuse("" if listed else "There is no study on this machine yet.")
+        self._refuse("\n".join(problems) or "There is no study on this machine yet." * (not listed))
 
     def _list_readers(self, row: int) -> None:
         self.readers.clear()
@@ -111,9 +112,12 @@ class SignInDialog(QDialog):
         self.sign_in_button.setDefault(True)
 
 
-def _listed(package: Path | None, coordinated: bool, job: Job) -> _Listed:
+def _listed(package: Path | None, coordinated: bool, job: Job) -> tuple[_Listed, list[str]]:
     """On a worker thread. A package's study and reader come first."""
     opened, reader = open_package(package, job.counter("Unpacking")) if package else (None, "")
-    studies = [each for each in all_studies() if each.is_coordinated_here or not coordinated]
+    found, problems = all_studies()
+    studies = [each for each in found if each.is_coordinated_here or not coordinated]
     studies.sort(key=lambda study: not (opened and study.id == opened.id))
-    return [(e, e.title, sorted(e.readers, key=lambda name: name != reader)) for e in studies]
+    return [
+        (e, e.title, sorted(e.readers, key=lambda name: name != reader)) for e in studies
+    ], problems

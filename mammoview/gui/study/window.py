@@ -27,6 +27,8 @@ from mammoview.studies.returns import write_results
 from mammoview.studies.session import CATEGORIES, Session, Standing, Turn, check_answer
 
 _NO_RESULT = "The AI gave no result for this case."
+_LEAST_SECONDS = 0.8
+"""A save sooner than this is the second half of a double-click."""
 
 
 class StudyWindow(ReadingWindow):
@@ -37,7 +39,7 @@ class StudyWindow(ReadingWindow):
         self.setWindowTitle("MammoView reader study")
         self._session = session
         self._turn: Turn | None = None
-        self._is_reading = False
+        self._is_reading = self._has_begun = False
         self._is_draft_kept = True
         self._logged = ""
         self.notice = Notice(brief, session.is_away)
@@ -50,8 +52,11 @@ class StudyWindow(ReadingWindow):
         self.idleness.timeout.connect(partial(self.pause, is_idle=True))
         self.viewing.changed.connect(self._log_screen)
         self.viewing.loaded.connect(self._loaded)
-        self._log("signed in")
         self._show_notice()
+
+    def save(self, then_next: bool = False) -> None:
+        if self.desk.work.seconds >= _LEAST_SECONDS:
+            super().save(then_next)
 
     def check_can_save(self, exam: Exam) -> bool:
         check_answer(self._session.brief, exam, self.desk.decision)
@@ -63,7 +68,8 @@ class StudyWindow(ReadingWindow):
             return
 
         def saved(_: None) -> None:
-            self._turn = None
+            self._turn, self._is_draft_kept = None, True
+            self.status.say("")
             if self._is_reading:
                 self.go_on()
             else:
@@ -71,6 +77,7 @@ class StudyWindow(ReadingWindow):
 
         def failed(reason: str) -> None:
             self.desk.report(problem=f"Not saved. {reason}")
+            self.status.say(f"The last answer was not saved. {reason}")
 
         self._keep_draft()
         self._autosave.stop()
@@ -78,6 +85,9 @@ class StudyWindow(ReadingWindow):
         self._in_store(partial(self._session.answer, turn, self.desk.work.draft), saved, failed)
 
     def go_on(self) -> None:
+        if not self._has_begun:  # which locks the protocol, as a look at the instructions does not
+            self._has_begun = True
+            self._log("signed in")
         self._is_reading = True
         self._in_store(self._session.turn, self._show_turn, self._stop)
 
@@ -96,14 +106,16 @@ class StudyWindow(ReadingWindow):
             self._in_store(write, lambda _: said("Saved. Send that file to the coordinator."), said)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._is_draft_kept and not confirm(
-            self, "This case's answers cannot be kept.", "Quit anyway"
-        ):
+        self.viewing.background.drain(Lane.STORE)  # a save that is under way
+        self._keep_draft()
+        self.viewing.background.drain(Lane.STORE)
+        is_safe = self._is_draft_kept
+        if not (is_safe or confirm(self, "This case's answers cannot be kept.", "Quit anyway")):
             event.ignore()
             return
         self.idleness.watch(False)
-        self._keep_draft()
-        self._log("signed out")
+        if self._has_begun:
+            self._log("signed out")
         super().closeEvent(event)
 
     def _own_actions(self) -> list[Action]:
@@ -120,7 +132,9 @@ class StudyWindow(ReadingWindow):
         is_resumed = self._turn is not None and self._turn.task == turn.task
         viewing.clear()
         self._turn, self._logged = turn, ""
-        self.desk.take(self.desk.work if is_resumed else Work(turn.start))
+        work = self.desk.work if is_resumed else Work(turn.start)
+        work.saved = turn.unaided or work.saved
+        self.desk.take(work)
         scales = brief.full_scales if is_aided else {}
         viewing.styles = {kind: style_of(kind, scale) for kind, scale in scales.items()}
         viewing.about_ai = brief.about_ai * is_aided
@@ -175,7 +189,8 @@ class StudyWindow(ReadingWindow):
     def _keep_draft(self) -> None:
         def done(reason: str | None) -> None:
             self._is_draft_kept = reason is None
-            self.status.say(f"Unsaved work would not survive a crash. {reason}" if reason else "")
+            if reason:
+                self.status.say(f"Unsaved work would not survive a crash. {reason}")
 
         if self._turn and not self.desk.locked:
             self._in_store(
@@ -201,7 +216,9 @@ class StudyWindow(ReadingWindow):
                 or display.ai_status
                 or "no AI"
             )
-            images = " ".join(image.label for image in step.images)
+            images = " ".join(
+                image.label for image in step.images if not isinstance(display.pictures[image], str)
+            )
             if (what := f"showed {step.title} ({images}); {ai}") != self._logged:
                 self._logged = what
                 self._log(what)

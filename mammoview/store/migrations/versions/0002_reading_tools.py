@@ -11,6 +11,7 @@ def upgrade() -> None:
     op.add_column("readings", sa.Column("density", sa.String))
     for name in ("marks", "unseen", "seen"):
         op.add_column("readings", sa.Column(name, sa.JSON, nullable=False, server_default="[]"))
+    op.add_column("ai_results", sa.Column("images", sa.JSON, nullable=False, server_default="{}"))
     op.create_index("ix_exams_identity", "exams", ["identity"])
     op.create_table(
         "drafts",

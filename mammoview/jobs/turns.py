@@ -1,0 +1,42 @@
+"""Whose turn it is on the networks."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class Turns:
+    """A lock for which urgent work, the exam on screen, goes first."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._is_taken = False
+        self._urgent_waiting = 0
+
+    @contextmanager
+    def taken(self, urgent: bool) -> Iterator[None]:
+        self._take(urgent)
+        try:
+            yield
+        finally:
+            self._release()
+
+    def give_way(self) -> None:
+        """For a holder that is not urgent, between two steps of its work."""
+        if self._urgent_waiting:
+            self._release()
+            self._take(urgent=False)
+
+    def _take(self, urgent: bool) -> None:
+        with self._changed:
+            self._urgent_waiting += urgent
+            self._changed.wait_for(
+                lambda: not self._is_taken and (urgent or not self._urgent_waiting)
+            )
+            self._urgent_waiting -= urgent
+            self._is_taken = True
+
+    def _release(self) -> None:
+        with self._changed:
+            self._is_taken = False
+            self._changed.notify_all()
