@@ -18,7 +18,9 @@ _SPECK_SHARE = 0.01
 def mask_boxes(mask: Path, image: Image) -> list[Box]:
     """A box for each separate region. A mask of another size is stretched over the image."""
     try:
-        stored, _ = (dicom_pixels if looks_like_dicom(mask) else pictures).decode(mask.read_bytes())
+        with mask.open("rb") as file:
+            decoder = dicom_pixels if looks_like_dicom(mask) else pictures
+            stored, _ = decoder.decode(file, memoryview(mask.read_bytes()))
     except (ImageError, OSError) as error:
         raise ImageError(f"Mask {mask}: {explain(error)}") from error
     *_, regions, _ = cv2.connectedComponentsWithStats((stored > stored.max() / 2).astype(np.uint8))

@@ -5,7 +5,7 @@ allocated pages. Here a dense block fills one buffer, a band of rows at a time. 
 (rows, columns, channels).
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -15,23 +15,48 @@ from torch import Tensor, nn
 
 _BAND_BYTES = 2**22
 _STEM_BAND_PX = 2**17
+_STAGES = (
+    ("conv0", "norm0", "denseblock1", "transition1"),
+    ("denseblock2", "transition2"),
+    ("denseblock3", "transition3"),
+    ("denseblock4", "norm5"),
+)
 
 
-class BandedDenseNet:
-    """For inference only. Images' sides are multiples of 32."""
+def banded_features(
+    backbones: Sequence[nn.Module], images: Sequence[Tensor], precision: torch.dtype
+) -> list[Tensor]:
+    """For inference: from each backbone's (1, 1, rows, columns) pixels to its last features.
 
+    Sides are multiples of 32. First stages that were frozen while one patch classifier was trained
+    from another are equal in both, and run once.
+    """
+    runners, maps = [_BandedDenseNet(each, precision) for each in backbones], list(images)
+    for names in _STAGES:
+        inputs, maps = maps, []
+        for n, runner in enumerate(runners):
+            is_repeat = n and inputs[n] is inputs[n - 1] and runner.equals(runners[n - 1], names)
+            maps.append(maps[-1] if is_repeat else runner.run(names, inputs[n]))
+    return [_as_image(each) for each in maps]
+
+
+class _BandedDenseNet:
     def __init__(self, features: nn.Module, precision: torch.dtype) -> None:
         self._features, self._precision = features, precision
 
-    def __call__(self, image: Tensor) -> Tensor:
-        """From (1, 1, rows, columns) pixels to (1, channels, rows / 32, columns / 32)."""
-        maps = self._stem(image)
-        for layer in self._features.children():
-            if isinstance(layer, DenseBlock):
-                maps = self._block(layer, maps)
-            elif isinstance(layer, DenseTransition):
-                maps = self._transition(layer, maps)
-        return _as_image(_activated(self._layer("norm5"), maps))
+    def equals(self, other: "_BandedDenseNet", names: Sequence[str]) -> bool:
+        return all(map(torch.equal, self._weights(names), other._weights(names)))
+
+    def run(self, names: Sequence[str], maps: Tensor) -> Tensor:
+        *_, block, last = map(self._layer, names)
+        maps = self._block(cast(DenseBlock, block), self._stem(maps) if "conv0" in names else maps)
+        is_transition = isinstance(last, DenseTransition)
+        return self._transition(last, maps) if is_transition else _activated(last, maps)
+
+    def _weights(self, names: Sequence[str]) -> Iterator[Tensor]:
+        for name in names:
+            tensors = self._layer(name).state_dict().values()
+            yield from (each for each in tensors if each.is_floating_point())
 
     def _stem(self, image: Tensor) -> Tensor:
         """In float32: see `PatchClassifier`."""
@@ -48,7 +73,7 @@ class BandedDenseNet:
         return maps
 
     def _block(self, block: DenseBlock, start: Tensor) -> Tensor:
-        layers = cast(list[Any], list(block.values()))  # timm registers their parts by name
+        layers: list[Any] = list(block.values())  # timm registers their parts by name
         rows, columns, used = start.shape
         growth = layers[0].conv2.out_channels
         maps = self._buffer(rows, columns, used + growth * len(layers))
@@ -62,7 +87,7 @@ class BandedDenseNet:
             used += growth
         return maps
 
-    def _transition(self, transition: DenseTransition, maps: Tensor) -> Tensor:
+    def _transition(self, transition: nn.Module, maps: Tensor) -> Tensor:
         """Averaging commutes with a 1 x 1 convolution, and done first it saves most of that."""
         norm, convolution, pool = transition.children()
         rows, columns, channels = maps.shape

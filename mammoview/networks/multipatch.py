@@ -18,6 +18,7 @@ from mammoview.networks.patch_classifiers import (
 Pooling = Literal["mean", "max", "lesions"]
 # Places whose evidence together has these log-odds hold a lesion as often as not.
 _LESION_EVIDENCE = 3.0
+_MALIGNANT_AGAINST_BENIGN = (0, -1, 1, -1, 1)
 
 
 class WholeImageHead(nn.Module):
@@ -38,6 +39,15 @@ class WholeImageHead(nn.Module):
             block.zero_init_last()
         self.blocks = nn.ModuleList(blocks)
         self.mlp = nn.Sequential(nn.Linear(sum(channels), hidden), nn.GELU(), nn.Linear(hidden, 1))
+
+    @torch.no_grad()
+    def start_as(self, weights: Tensor, bias: Tensor) -> None:
+        """Make the MLP this linear function: GELU(x) - GELU(-x) is x."""
+        first, last = cast(nn.Linear, self.mlp[0]), cast(nn.Linear, self.mlp[2])
+        signs = weights.new_tensor([1, -1])[: first.out_features]
+        first.weight[:2], first.bias[:2] = signs[:, None] * weights, signs * bias
+        last.weight.zero_()[0, :2] = signs
+        last.bias.zero_()
 
     def forward_cells(self, features: Sequence[Tensor]) -> list[Tensor]:
         """For each feature map, (images, channels, cells)."""
@@ -88,6 +98,13 @@ class MultiPatchDenseNet(nn.Module):
     @property
     def classifiers(self) -> list[PatchClassifier]:
         return cast(list[PatchClassifier], list(self.branches))
+
+    def start_head_from_votes(self) -> None:
+        """The head starts as the patch classifiers' mean log-odds of malignant against benign."""
+        layers = [each.classifier for each in self.classifiers]
+        contrast = layers[0].weight.new_tensor(_MALIGNANT_AGAINST_BENIGN) / len(layers)
+        weights = torch.cat([contrast @ each.weight for each in layers])
+        self.head.start_as(weights, torch.stack([contrast @ each.bias for each in layers]).sum())
 
     def forward_features(self, images: Tensor) -> list[Tensor]:
         """From (images, 1, rows, columns) pixels to the feature maps, which all span the image."""

@@ -8,7 +8,7 @@ import torch
 
 from mammoview.arrays import Floats
 from mammoview.exams.model import Slot
-from mammoview.networks.banded import BandedDenseNet
+from mammoview.networks.banded import banded_features
 from mammoview.networks.multipatch import MultiPatchDenseNet
 from mammoview.networks.multiview import MultiViewNetwork
 from mammoview.networks.patch_classifiers import PatchClassifier
@@ -88,8 +88,8 @@ def backbone_features(
 ) -> list[torch.Tensor]:
     pixels = device.images(image[None])
     if device.kind == "cpu" and all(type(each) is PatchClassifier for each in network.classifiers):
-        branches = zip(network.classifiers, network.branch_inputs(pixels), strict=True)
-        return [BandedDenseNet(each.features, device.precision)(seen) for each, seen in branches]
+        backbones = [each.features for each in network.classifiers]
+        return banded_features(backbones, network.branch_inputs(pixels), device.precision)
     with device.autocast():
         return network.forward_features(pixels)
 

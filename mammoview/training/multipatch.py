@@ -10,7 +10,7 @@ from mammoview.training.examples import prepare_examples
 from mammoview.training.loop import Stage
 from mammoview.training.patches import train_patch_classifier
 from mammoview.training.recipe import Recipe
-from mammoview.training.whole_image import cache_features, train_head
+from mammoview.training.whole_image import train_head
 
 _SMALLEST_PATCH_PX = 32
 
@@ -33,8 +33,10 @@ def train_multipatch(
     cases: Sequence[Case],
     patch_cases: Sequence[Case],
     run: Stage,
-    fine_tuning: bool,
+    start: Blueprint | None,
 ) -> None:
+    """`start` describes the bundle that is being fine-tuned, if any."""
+    new_head = start is None or start.architecture != recipe.architecture
     stage, previous, prepared_for = run, None, None
     branches = zip(network.classifiers, branch_inputs(recipe), recipe.patch_schedules, strict=True)
     for classifier, (settings, size_px), schedule in branches:
@@ -43,12 +45,13 @@ def train_multipatch(
         if settings != prepared_for:
             examples, extra = (prepare_examples(each, settings) for each in (cases, patch_cases))
             prepared_for = settings
-        if previous and schedule.from_previous and not fine_tuning:
+        if previous and schedule.from_previous and start is None:
             classifier.load_state_dict(previous.state_dict())
         train_patch_classifier(classifier, examples, extra, size_px, settings, schedule, stage)
         previous = classifier
     if prepared_for != recipe.preprocessing:
         examples = prepare_examples(cases, recipe.preprocessing)
-    cached = cache_features(network, examples, recipe.preprocessing, stage)
-    stage = stage.then("Whole images", recipe.architecture, recipe.whole, recipe.box_supervision)
-    train_head(network, examples, cached, recipe, stage)
+    if new_head and network.head.pooling == "lesions":
+        network.start_head_from_votes()
+    whole = stage.then("Whole images", recipe.architecture, recipe.whole, recipe.box_supervision)
+    train_head(network, examples, recipe, stage, whole)

@@ -1,19 +1,16 @@
 """The whole-image head, trained on features that the frozen backbones compute once."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from mammoview.arrays import Mask
 from mammoview.exams.geometry import gaps
 from mammoview.files import replacing
 from mammoview.networks.multipatch import MultiPatchDenseNet
-from mammoview.scoring.card import Preprocessing
 from mammoview.scoring.inference import backbone_features
 from mammoview.scoring.preprocessing import standardise
 from mammoview.training.examples import Example
@@ -24,32 +21,31 @@ _CHANNEL_DROPOUT = 0.3
 _CLEAR_OF_LESIONS_MM = 12.0
 
 
-def cache_features(
-    network: MultiPatchDenseNet, examples: Sequence[Example], settings: Preprocessing, stage: Stage
-) -> list[Path]:
-    """A file for each example, beside the checkpoints."""
-    stage.device.place(network.eval())
-    paths = [stage.checkpoints / stage.digest / f"{n}.safetensors" for n in range(len(examples))]
-    for example, path in zip(tqdm(examples, "Features", mininterval=5), paths, strict=True):
-        if not path.exists():
-            maps = backbone_features(network, standardise(example.pixels, settings), stage.device)
-            with replacing(path) as scratch:
-                save_file({str(n): each.contiguous() for n, each in enumerate(maps)}, scratch)
-    return paths
-
-
 def train_head(
     network: MultiPatchDenseNet,
     examples: Sequence[Example],
-    cached: Sequence[Path],
     recipe: Recipe,
+    backbones: Stage,
     stage: Stage,
 ) -> None:
+    """`backbones` is the stage that made them. Each image's features go beside its checkpoint."""
     head, device, schedule = network.head, stage.device, recipe.whole
+    device.place(network.eval())
+
+    def features_of(position: int) -> list[Tensor]:
+        path = backbones.checkpoints / backbones.digest / f"{position}.safetensors"
+        if not path.exists():
+            pixels = standardise(examples[position].pixels, recipe.preprocessing)
+            with torch.autocast(device.kind, enabled=False):
+                maps = backbone_features(network, pixels, device)
+            with replacing(path) as scratch:
+                copies = (each.clone(memory_format=torch.contiguous_format) for each in maps)
+                save_file({str(n): each for n, each in enumerate(copies)}, scratch)
+        stored = load_file(path, device.kind)
+        return [stored[str(n)] for n in range(len(stored))]
 
     def image_loss(position: int) -> Tensor:
-        example, stored = examples[position], load_file(cached[position], device.kind)
-        features = [stored[str(n)] for n in range(len(stored))]
+        example, features = examples[position], features_of(position)
         thinned = [nn.functional.dropout2d(each, _CHANNEL_DROPOUT) for each in features]
         if head.pooling == "lesions":
             logit = head(thinned, network.forward_places(features))
