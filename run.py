@@ -9,7 +9,6 @@ Standard library only, and readable by an old Python, so that it can say which o
 
 from __future__ import annotations
 
-import ctypes
 import hashlib
 import os
 import shutil
@@ -23,26 +22,6 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(BIN / "python")
 OLDEST_PYTHON = (3, 11)
 
-# What Qt needs on Linux and does not bring: each library with its Debian package.
-QT_LIBRARIES = {
-    "libEGL.so.1": "libegl1",
-    "libGL.so.1": "libgl1",
-    "libglib-2.0.so.0": "libglib2.0-0",
-    "libdbus-1.so.3": "libdbus-1-3",
-    "libfontconfig.so.1": "libfontconfig1",
-    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
-    "libX11-xcb.so.1": "libx11-xcb1",
-    "libxcb-cursor.so.0": "libxcb-cursor0",
-    "libxcb-icccm.so.4": "libxcb-icccm4",
-    "libxcb-image.so.0": "libxcb-image0",
-    "libxcb-keysyms.so.1": "libxcb-keysyms1",
-    "libxcb-randr.so.0": "libxcb-randr0",
-    "libxcb-render-util.so.0": "libxcb-render-util0",
-    "libxcb-shape.so.0": "libxcb-shape0",
-    "libxcb-sync.so.1": "libxcb-sync1",
-    "libxcb-xfixes.so.0": "libxcb-xfixes0",
-}
-
 
 def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
@@ -53,28 +32,10 @@ def set_up(command: list[str]) -> bool:
     return subprocess.call(command, stdout=sys.stderr, cwd=ROOT) == 0
 
 
-def missing_libraries() -> list[str]:
-    missing = []
-    for library in QT_LIBRARIES:
-        try:
-            ctypes.CDLL(library)
-        except OSError:
-            missing.append(library)
-    return missing
-
-
-def library_commands(missing: list[str]) -> list[list[str]]:
-    """What installs the libraries on this distribution, if that is known."""
-    if shutil.which("apt-get"):
-        packages = [QT_LIBRARIES[library] for library in missing]
-        return [["apt-get", "update"], ["apt-get", "install", "-y", *packages]]
-    if shutil.which("dnf"):
-        return [["dnf", "install", "-y", *(f"/usr/lib64/{library}" for library in missing)]]
-    return []
-
-
 def install_qt_libraries() -> None:
     """Install them as root or where sudo asks for no password; otherwise print the command."""
+    from mammoview.system_libraries import library_commands, library_remedy, missing_libraries
+
     missing = missing_libraries()
     if not missing:
         return
@@ -84,8 +45,7 @@ def install_qt_libraries() -> None:
         for command in commands:
             set_up(command if is_root else ["sudo", "-n", *command])
     if missing_libraries():
-        remedy = " && ".join(" ".join(["sudo", *command]) for command in commands)
-        say(f"The window needs system libraries. Install them with:\n  {remedy or missing}")
+        say(f"The window needs system libraries. {library_remedy(missing)}")
 
 
 def install_environment(with_test_tools: bool) -> None:
@@ -112,7 +72,7 @@ def run_checks(pytest_words: list[str]) -> int:
         ["ruff", "format", "--check", "."],
         ["mypy"],
         ["lint-imports"],
-        ["pytest", *pytest_words],
+        ["pytest", "--numprocesses", "2", *pytest_words],
     ]
     failed = [name for name, *words in checks if subprocess.call([BIN / name, *words], cwd=ROOT)]
     if failed:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from mammoview.export.scores import ScoredExam
 
 __all__ = ["MammoViewError", "analyze_ratings", "open_exams", "score_exams"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The functions import what they use, so that `mammoview --help` starts at once.
 

@@ -1,6 +1,9 @@
 import csv
+import shutil
+import subprocess
 
 import numpy as np
+import pytest
 
 from mammoview import open_exams
 from mammoview.cli.main import main
@@ -10,6 +13,18 @@ from mammoview.exams.pixels import load_image
 
 def run(*words):
     return main([str(word) for word in words])
+
+
+def program(name):
+    """An outside program that checks our work."""
+    return shutil.which(name) or pytest.skip(f"{name} is not installed; see .ci/run")
+
+
+def output_of(name, *words):
+    done = subprocess.run([program(name), *map(str, words)], capture_output=True, check=False)
+    text = (done.stdout + done.stderr).decode(errors="replace")
+    assert done.returncode == 0, text
+    return text
 
 
 def only_exam(*paths):

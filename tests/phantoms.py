@@ -45,6 +45,7 @@ def dataset(slot="LCC", pixels=None, **attributes):
         "Modality": "MG",
         "PatientID": "patient",
         "StudyInstanceUID": "1.2.3",
+        "SeriesInstanceUID": "1.2.4",
         "ImageLaterality": slot[0],
         "ViewPosition": slot[1:],
         "PatientOrientation": UPRIGHT.get(slot),

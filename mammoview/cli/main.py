@@ -27,6 +27,7 @@ _COMMANDS = {
     "study": ("study:run", "create, package, merge and export reader studies"),
     "analyze": ("analysis:analyze", "analyse a reader study's ratings"),
     "power": ("analysis:power", "find how many readers and cases a study needs"),
+    "doctor": ("doctor:doctor", "check this installation, and name the remedies"),
 }
 
 
@@ -75,6 +76,7 @@ def _command_parser(name: str) -> argparse.ArgumentParser:
     if name == "score":
         add("--out", metavar="FILE.csv", type=Path, required=True, help="gets a row for each exam")
         add("--maps", metavar="DIR", type=Path, help="gets an .npz of maps for each exam")
+        add("--dicom-out", metavar="DIR", type=Path, help="gets each exam's results as DICOM")
         add("--nyu", metavar="DIR", type=Path, help="gets the NYU meta-repository's two CSV files")
         add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, or 'gpus' for all local GPUs")
         add("--pixel-spacing", metavar="MM", type=_spacing, help="for images that state none")
@@ -101,7 +103,7 @@ def _command_parser(name: str) -> argparse.ArgumentParser:
         add_analyze(parser, _existing)
     if name == "power":
         add_power(parser, _existing)
-    if name in ("inspect", "models", "evaluate", "analyze", "power"):
+    if name in ("inspect", "models", "evaluate", "analyze", "power", "doctor"):
         add("--json", action="store_true", help="print only JSON")
     return parser
 

@@ -21,13 +21,14 @@ def score(arguments: Namespace) -> int:
         arguments.pixel_spacing,
         arguments.nyu,
         arguments.scheduler,
+        arguments.dicom_out,
     )
     with job_on_terminal() as job:
         summary = run_batch(request, service, job)
-    for name, reason in summary.failures:
+    for name, reason in (*summary.failures, *summary.not_exported):
         print(f"{name}: {reason}", file=sys.stderr)
     print(summary, file=sys.stderr)
-    return int(bool(summary.failures or summary.not_reached))
+    return int(bool(summary.failures or summary.not_exported or summary.not_reached))
 
 
 def models(arguments: Namespace) -> int:

@@ -12,6 +12,7 @@ import numpy as np
 
 from mammoview.cli.progress import job_on_terminal
 from mammoview.cli.study_options import PASSWORD_VARIABLE
+from mammoview.cli.window import check_can_show
 from mammoview.errors import MammoViewError
 from mammoview.export.study_tables import write_study
 from mammoview.jobs.study_exchange import merge_each, write_packages
@@ -86,6 +87,7 @@ def _list(arguments: Namespace) -> None:
 
 
 def _read(arguments: Namespace) -> int:
+    check_can_show()
     from mammoview.gui.application import run_study
 
     return run_study(arguments.package)

@@ -33,11 +33,15 @@ def declares_no_text(image: Image) -> bool:
         return text(read_dataset(file, header_only=True), "BurnedInAnnotation") == "NO"
 
 
+def upright_orientation(image: Image) -> tuple[str, str]:
+    """The PatientOrientation of the image as it hangs."""
+    across, medial = "PL" if image.laterality is Side.RIGHT else "AR"
+    return across, medial if image.view == "CC" else "F"
+
+
 def orientation_of(image: UprightImage) -> tuple[str, str]:
     """The PatientOrientation with which the file hangs as it does now."""
-    source, turn = image.source, image.orientation.turn
-    across, medial = "PL" if source.laterality is Side.RIGHT else "AR"
-    down = medial if source.view == "CC" else "F"
+    (across, down), turn = upright_orientation(image.source), image.orientation.turn
     across = across.translate(_OPPOSITE) if turn.flip_x else across
     down = down.translate(_OPPOSITE) if turn.flip_y else down
     return (down, across) if turn.transpose else (across, down)
@@ -51,8 +55,7 @@ def write_blinded_copy(image: UprightImage, path: Path, masked: Doubles | None =
         rows, columns = (
             slice(max(int(a), 0), max(int(b), 0)) for a, b in ((top, bottom), (left, right))
         )
-        values = np.array([stored.min(), stored.max()])
-        stored[rows, columns] = values[image.grey.table()[values].argmin()]
+        stored[rows, columns] = image.black
     with replacing(path) as scratch:
         _write(image, stored, scratch)
 

@@ -20,6 +20,19 @@ _LOSSY = (uid.JPEGExtended12Bit, uid.JPEGLSNearLossless, uid.JPEG2000, uid.HTJ2K
 _WRONG_SIZE = "The file is damaged: its pixels are not the size that its header states."
 
 
+def available_codecs() -> dict[str, bool]:
+    parts = {
+        "RLE": imagecodecs.DICOMRLE,
+        "JPEG": imagecodecs.JPEG8,
+        "lossless JPEG": imagecodecs.LJPEG,
+        "JPEG-LS": imagecodecs.JPEGLS,
+        "JPEG 2000": imagecodecs.JPEG2K,
+        "HTJ2K": imagecodecs.HTJ2K,
+        "PNG": imagecodecs.PNG,
+    }
+    return {name: bool(cast(Any, part).available) for name, part in parts.items()}
+
+
 def read_frame(dataset: Dataset, data: memoryview) -> Array:
     """`data` is the file that `dataset` was read from. The result may be a view of it."""
     if dataset.SamplesPerPixel not in (1, 3) or dataset.BitsAllocated not in (8, 16, 32):

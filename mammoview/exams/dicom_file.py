@@ -16,6 +16,7 @@ from mammoview.exams.decoding import MAX_FILE_BYTES
 
 DICOM_SUFFIXES = frozenset({".dcm", ".dicom", ".dic", ".ima"})
 BLINDED_MARK = "MammoView blinded copy"
+RESULT_MAKER = "MammoView"
 _PREAMBLE_BYTES = 128
 _LARGE_VALUE_BYTES = 2**20
 _FIRST_GROUPS = (b"\x02\x00", b"\x08\x00")

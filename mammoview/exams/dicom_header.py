@@ -17,6 +17,7 @@ from mammoview.exams.decoding import (
 )
 from mammoview.exams.dicom_file import (
     BLINDED_MARK,
+    RESULT_MAKER,
     frame_group,
     number,
     numbers,
@@ -53,6 +54,8 @@ def read_header(path: Path, listed: bool = False) -> tuple[Visit, Image]:
         has_pixels = _check_is_image(dataset, has_more=bool(file.read(1)))
         if text(dataset, "DeidentificationMethod") == BLINDED_MARK:
             raise NotAMammogramError("An image of a reader study, which only that study shows.")
+        if text(dataset, "Manufacturer") == RESULT_MAKER:
+            raise NotAMammogramError("A picture of MammoView's own results.")
         check_size(dataset.Rows, dataset.Columns)
         patient_id = text(dataset, "PatientID")
         names = [patient_id if _CBIS_ID.fullmatch(patient_id) else "", "" if listed else path.stem]

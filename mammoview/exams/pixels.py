@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import BinaryIO
 
+import cv2
 import numpy as np
 import xxhash
 
@@ -16,6 +17,7 @@ from mammoview.exams.orientation import Orientation, orient
 from mammoview.exams.outline import THUMBNAIL_PX, breast_mask, chest_wall
 
 ASSUMED_FRAME_HEIGHT_MM = 240.0
+_AROUND_BREAST_MM = 6.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,20 @@ class UprightImage:
         """Width and height."""
         rows, columns = self.stored.shape
         return columns * self.spacing.column_mm, rows * self.spacing.row_mm
+
+    @property
+    def black(self) -> int:
+        """The stored value that shows darkest."""
+        values = np.array([self.stored.min(), self.stored.max()])
+        return int(values[self.grey.table()[values].argmin()])
+
+    def without_labels(self) -> "UprightImage":
+        """Black away from the breast, where a film's label or burned-in text can name a patient."""
+        reach = _AROUND_BREAST_MM / self.breast_to_upright[0, 0]
+        is_near = cv2.distanceTransform(1 - self.breast, cv2.DIST_L2, 3) <= reach
+        rows, columns = self.stored.shape
+        kept = resize(is_near.astype(np.uint8), columns, rows)
+        return replace(self, stored=np.where(kept, self.stored, np.uint16(self.black)))
 
 
 def load_image(image: Image) -> UprightImage:

@@ -52,6 +52,7 @@ def exam_row(scored: ScoredExam) -> dict[str, Cell]:
     return {
         **row,
         "status": "ok",
+        "reason": scored.reason,
         **{name: value and round(value, 6) for name, value in asdict(result.scores).items()},
         **{str(slot): round(score, 6) for slot, score in result.images.items()},
         "transformer_bundle": result.bundle_ids[0],

@@ -7,8 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QProgressBar, QSlider, QVBoxLayout, Q
 from mammoview.gui.viewing import Viewing
 from mammoview.gui.widgets import label
 from mammoview.hanging.overlay import CLEAR_BELOW
-
-_NO_SCORE = "\N{EN DASH}"
+from mammoview.scoring.wording import out_of_100
 
 
 class Legend(QWidget):
@@ -90,10 +89,10 @@ class AiPanel(QWidget):
         progress = display.progress if display else None
         scores = result.scores if display and result and not display.scores_hidden else None
         for name, number in self.scores.items():
-            number.setText(_out_of_100(getattr(scores, name, None)))
+            number.setText(out_of_100(getattr(scores, name, None)))
         if scores:
             parts = {viewing.multiview_title: scores.transformer, "DenseNet": scores.multipatch}
-            named = [f"{name} {_out_of_100(score)}" for name, score in parts.items()]
+            named = [f"{name} {out_of_100(score)}" for name, score in parts.items()]
             self.status.setText(", ".join(named) if viewing.multiview_title else "")
         elif progress:
             self.status.setText(f"{progress.activity}…")
@@ -110,7 +109,3 @@ class AiPanel(QWidget):
         self._map.setVisible(style is not None)
         self._meaning.setText(f"{style.title}: {style.meaning}." if style else "")
         self._legend.update()
-
-
-def _out_of_100(score: float | None) -> str:
-    return _NO_SCORE if score is None else f"{100 * score:.0f}"

@@ -9,8 +9,8 @@ from PySide6.QtCore import QObject, Signal
 from mammoview.exams.model import Exam
 from mammoview.gui.background import Lane, without_job
 from mammoview.gui.entries import Entry
-from mammoview.gui.map_styles import map_styles
 from mammoview.gui.review import Review
+from mammoview.hanging.map_styles import map_styles
 from mammoview.hanging.shelf import Shelf, as_loaded
 from mammoview.jobs.job import Job, Progress
 from mammoview.jobs.scoring import ScoringService

@@ -99,6 +99,7 @@ def report_faults() -> None:
 
 def _start() -> QApplication:
     application = QApplication(["MammoView"])
+    application.setDesktopFileName("mammoview")
     set_up(application)
     report_faults()
     signal.signal(signal.SIGINT, lambda *_: application.closeAllWindows())

@@ -39,6 +39,7 @@ class BatchDialog(QDialog):
         self.progress = QProgressBar(textVisible=False)
         self.status = label(wrap=True)
         self.results = BatchResults()
+        self.dicom = QCheckBox("Also write the results as DICOM, in a folder beside it")
         self.nyu = QCheckBox("Also write the NYU meta-repository's files, in a folder beside it")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         self.start_button = buttons.addButton("Start", QDialogButtonBox.ButtonRole.ActionRole)
@@ -61,7 +62,8 @@ class BatchDialog(QDialog):
             button = QPushButton(text, autoDefault=False)
             button.clicked.connect(browse)
             inputs.addWidget(button, *place)
-        inputs.addWidget(self.nyu, 2, 1)
+        inputs.addWidget(self.dicom, 2, 1)
+        inputs.addWidget(self.nyu, 3, 1)
         layout = QGridLayout(self)
         layout.setRowStretch(3, 1)
         for widget in (self._inputs, self.progress, self.status, self.results, buttons):
@@ -106,10 +108,12 @@ class BatchDialog(QDialog):
             self.results.clear()
             self._follow_identity()
             nyu = out.with_name(f"{out.stem}-nyu") if self.nyu.isChecked() else None
+            dicom = out.with_name(f"{out.stem}-dicom") if self.dicom.isChecked() else None
+            request = BatchRequest((source,), out, nyu=nyu, dicom=dicom)
             self._show_progress(Progress("Finding exams"))
             job = self._review.background.start(
                 Lane.BATCH,
-                partial(run_batch, BatchRequest((source,), out, nyu=nyu), self._review.service),
+                partial(run_batch, request, self._review.service),
                 self._done,
                 self._end,
                 self._show_progress,

@@ -1,27 +1,22 @@
 """The ordinary window's dialogs. Each is imported and built when it is first wanted."""
 
 import shutil
-from collections.abc import Callable
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
+from PySide6.QtWidgets import QInputDialog, QWidget
 
 import mammoview
 from mammoview.exams.model import SPACING_RANGE_MM
 from mammoview.gui.ai_runner import AiRunner
-from mammoview.gui.background import Lane, without_job
 from mammoview.gui.history_dialog import HistoryDialog
 from mammoview.gui.review import Review
 from mammoview.gui.widgets import tell
 from mammoview.hanging.protocols import DEFAULT_PROTOCOL, own_protocols_folder, protocol_files
 from mammoview.locations import data_folder
 from mammoview.store.corrections import save_spacing
-from mammoview.store.database import Database
-from mammoview.store.readings import all_readings
 
 if TYPE_CHECKING:
     from mammoview.gui.batch_dialog import BatchDialog
@@ -79,14 +74,6 @@ class Dialogs(QObject):
         version = f"Version {mammoview.__version__}. Data: {data_folder()}"
         tell(self._window, f"{mammoview.__doc__}\n\n{version}")
 
-    def export_readings(self) -> None:
-        export = partial(_export_readings, self._review.database)
-        self._save_as("Export readings", "readings.csv", "CSV (*.csv)", export)
-
-    def back_up(self) -> None:
-        back_up = self._review.database.back_up
-        self._save_as("Back up", "mammoview-backup.sqlite", "SQLite (*.sqlite)", back_up)
-
     def ask_spacing(self) -> None:
         review, display = self._review, self._review.viewing.display
         if display is None:
@@ -111,20 +98,3 @@ class Dialogs(QObject):
             shutil.copyfile(protocol_files()[DEFAULT_PROTOCOL], folder / "mine.toml")
         self.said.emit(f"Edit the files in {folder}, then choose one under View.")
         QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
-
-    def _save_as(self, title: str, name: str, kinds: str, write: Callable[[Path], None]) -> None:
-        chosen, _ = QFileDialog.getSaveFileName(self._window, title, str(Path.home() / name), kinds)
-        if chosen:
-            self._review.background.start(
-                Lane.ANALYSIS,
-                without_job(partial(write, Path(chosen))),
-                lambda _: self.said.emit(f"Saved {chosen}"),
-                self._review.failed.emit,
-            )
-
-
-def _export_readings(database: Database, path: Path) -> None:
-    """On a worker thread."""
-    from mammoview.export.readings import write_readings
-
-    write_readings(path, all_readings(database))

@@ -10,11 +10,11 @@ from mammoview.exams.marks import Mark, measured
 from mammoview.exams.pixels import UprightImage
 from mammoview.gui import painting
 from mammoview.gui.desk import Desk
-from mammoview.gui.map_styles import MapStyle
 from mammoview.gui.painting import Figure, Wash
 from mammoview.gui.state import Display
 from mammoview.gui.viewing import Viewing
-from mammoview.hanging.overlay import overlay_levels
+from mammoview.hanging.map_styles import MapStyle
+from mammoview.hanging.overlay import finding_label, overlay_levels
 from mammoview.hanging.steps import Cell
 from mammoview.scoring.result import Heatmap
 
@@ -33,7 +33,7 @@ def ai_layers(
         Figure(
             None,
             transform_points(image.file_to_upright, np.array(each.outline)),
-            f"lesion {100 * each.score:.0f}",
+            finding_label(each),
             painting.AI,
         )
         for each in (display.findings(cell.slot) if overlay.findings else ())

@@ -58,6 +58,12 @@ class LightBox(QObject):
         return [*self.pane.viewports, *self.second.viewports]
 
     @property
+    def panes(self) -> tuple[Pane, Pane]:
+        """From left to right."""
+        is_second_left = self._second_side is Side.RIGHT
+        return (self.second, self.pane) if is_second_left else (self.pane, self.second)
+
+    @property
     def curve_names(self) -> list[str]:
         return list(dict.fromkeys(c.name for image in self._images for c in image.grey.curves))
 
@@ -150,12 +156,7 @@ class LightBox(QObject):
         is_lone_left = bool(rows) and len(rows[0]) == 1 and rows[0][0].side is Side.LEFT
         middle = 0 if is_lone_left or not rows else (len(rows[0]) + 1) // 2
         halves = [row[:middle] for row in rows], [row[middle:] for row in rows]
-        panes = (
-            (self.second, self.pane)
-            if self._second_side is Side.RIGHT
-            else (self.pane, self.second)
-        )
-        for pane, half in zip(panes, halves, strict=True):
+        for pane, half in zip(self.panes, halves, strict=True):
             pane.hang(half)
 
     def _frame(self, step: Step) -> None:

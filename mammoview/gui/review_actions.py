@@ -11,8 +11,9 @@ if TYPE_CHECKING:
 
 
 def leading_actions(w: "MainWindow") -> list[Action]:
-    review, opening, dialogs = w.review, w.opening, w.dialogs
+    review, opening, dialogs, exports = w.review, w.opening, w.dialogs, w.exports
     file = partial(Action, "File")
+    export = partial(file, enabled=lambda: exports.has_images)
     exam = partial(Action, "Exam", enabled=lambda: review.entry)
     return [
         file("Open folder…", "Ctrl+O", opening.ask_folder, "open"),
@@ -23,8 +24,11 @@ def leading_actions(w: "MainWindow") -> list[Action]:
         file("Skipped files…", "", opening.show_skipped, enabled=lambda: opening.skipped),
         file("Close all exams", "Ctrl+W", review.close_all, enabled=lambda: review.entry),
         file("Batch score…", "Ctrl+B", dialogs.show_batch, starts_group=True),
-        file("Export readings…", "", dialogs.export_readings),
-        file("Back up the database…", "", dialogs.back_up),
+        export("Export AI results as DICOM…", "", exports.dicom, starts_group=True),
+        export("Export exam as PDF…", "Ctrl+P", exports.pdf),
+        export("Export layout as PNG…", "", exports.png),
+        file("Export readings…", "", exports.readings),
+        file("Back up the database…", "", exports.back_up),
         file("Quit", "Ctrl+Q", w.close, starts_group=True),
         exam(
             "Worklist", "Ctrl+L", w.toggle_worklist, "worklist", checked=w.worklist_dock.isVisible

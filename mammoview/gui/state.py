@@ -6,6 +6,7 @@ from functools import cached_property
 from mammoview.arrays import Doubles
 from mammoview.exams.loading import LoadedExam
 from mammoview.exams.model import Exam, Slot
+from mammoview.hanging.overlay import OPACITY
 from mammoview.hanging.shelf import Pictures, as_loaded
 from mammoview.jobs.job import Progress
 from mammoview.scoring.result import Finding, Heatmap, Links, MapKind, Result
@@ -19,7 +20,7 @@ class OverlayChoice:
     findings: bool = True
     hidden: bool = False
     """Hides the map and the findings."""
-    opacity: float = 0.5
+    opacity: float = OPACITY
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +51,7 @@ class Display:
         return self.result.maps.get((slot, kind)) if self.result else None
 
     def findings(self, slot: Slot) -> list[Finding]:
-        found = self.result.findings if self.result else None
-        return [each for each in found or () if each.slot is slot]
+        return self.result.findings_on(slot) if self.result else []
 
     @property
     def can_be_scored(self) -> bool:

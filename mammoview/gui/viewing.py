@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, Signal
 from mammoview.arrays import Doubles
 from mammoview.exams.model import Exam, Image, Slot
 from mammoview.gui.background import Background, Lane
-from mammoview.gui.map_styles import MapStyle
 from mammoview.gui.state import Display, OverlayChoice
+from mammoview.hanging.map_styles import MapStyle
 from mammoview.hanging.protocols import HangingProtocol
 from mammoview.hanging.shelf import Pictures, Shelf, within_budget
 from mammoview.hanging.steps import Cell, Step, hang

@@ -15,6 +15,7 @@ from mammoview.gui.assign_dialog import AssignDialog
 from mammoview.gui.background import Lane, without_job
 from mammoview.gui.dialogs import Dialogs
 from mammoview.gui.entries import Status
+from mammoview.gui.exports import Exports
 from mammoview.gui.ledger import Ledger
 from mammoview.gui.opening import Opening
 from mammoview.gui.reading_window import ReadingWindow
@@ -50,6 +51,7 @@ class MainWindow(ReadingWindow):
         self.ai_runner = AiRunner(review, settings.get("score_automatically", True))
         self.opening = Opening(review, settings, self)
         self.dialogs = Dialogs(review, self.ai_runner, self)
+        self.exports = Exports(review, self.light_box, self)
         self.studies = StudyMenu(review, self)
         self.worklist = Worklist(review)
         self.worklist_dock = self.add_dock(
@@ -80,7 +82,7 @@ class MainWindow(ReadingWindow):
         review.indexing.connect(self.status.show_progress)
         review.indexed.connect(self._report_index)
         review.failed.connect(lambda reason: tell(self, reason))
-        for signal in (self.ledger.said, self.dialogs.said):
+        for signal in (self.ledger.said, self.dialogs.said, self.exports.said):
             signal.connect(self.status.say)
         self._show_welcome()
         self.use_protocol(settings.get("hanging_protocol", DEFAULT_PROTOCOL))

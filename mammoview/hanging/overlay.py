@@ -1,14 +1,15 @@
-"""A map laid over an image."""
+"""The AI's maps and findings laid over an image."""
 
 import numpy as np
 
 from mammoview.arrays import Bytes
 from mammoview.exams.geometry import inverse, warp
 from mammoview.exams.pixels import UprightImage
-from mammoview.scoring.result import Heatmap
+from mammoview.scoring.result import Finding, Heatmap
 
 CLEAR_BELOW = 0.25
 """The share of the full scale under which a map draws nothing."""
+OPACITY = 0.5
 _SOLID_ABOVE = 0.6
 
 
@@ -21,6 +22,10 @@ def overlay_levels(heatmap: Heatmap, full_scale: float, image: UprightImage) -> 
     rows, columns = image.breast.shape
     values = warp(heatmap.values * (255 / full_scale), to_cells, columns, rows, extend_edges=True)
     return np.asarray(np.minimum(values, 255) * image.breast, dtype=np.uint8)
+
+
+def finding_label(finding: Finding) -> str:
+    return f"lesion {100 * finding.score:.0f}"
 
 
 def alpha_ramp() -> Bytes:

@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -38,6 +38,7 @@ class BatchRequest:
     spacing_mm: float | None = None
     nyu: Path | None = None
     scheduler: str | None = None
+    dicom: Path | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,10 +71,14 @@ class BatchSummary:
     """The exam or file, and the reason."""
     not_reached: int
     """Exams left when the batch was cancelled."""
+    not_exported: tuple[tuple[str, str], ...] = ()
+    """Exams that were scored and have no DICOM results, with the reason."""
 
     def __str__(self) -> str:
         cancelled = f", {self.not_reached} cancelled" if self.not_reached else ""
-        return f"{self.scored} scored, {len(self.failures)} failed{cancelled}. Saved in {self.out}"
+        refused = f" ({len(self.not_exported)} without DICOM results)" * bool(self.not_exported)
+        counts = f"{self.scored} scored{refused}, {len(self.failures)} failed{cancelled}"
+        return f"{counts}. Saved in {self.out}"
 
 
 def run_batch(request: BatchRequest, service: ScoringService, job: Job) -> BatchSummary:
@@ -82,7 +87,7 @@ def run_batch(request: BatchRequest, service: ScoringService, job: Job) -> Batch
     After a kill or a cancellation, the same request goes on from where it stopped.
     """
     targets = [request.out, *(request.nyu / name for name in nyu.NAMES if request.nyu)]
-    for target in (*targets, *([request.maps / "maps.npz"] if request.maps else ())):
+    for target in (*targets, *(each / ".new" for each in (request.maps, request.dicom) if each)):
         check_writable(target)
     index = index_paths(request.paths, job.counter("Finding exams"))
     _check_has_work(index, targets, request.paths)
@@ -97,7 +102,8 @@ def run_batch(request: BatchRequest, service: ScoringService, job: Job) -> Batch
         batch.write()
     if not batch.left:
         journal.path.unlink(missing_ok=True)
-    return BatchSummary(request.out, batch.scored, tuple(batch.failures), len(batch.left))
+    failures, not_exported = tuple(batch.failures), tuple(batch.not_exported)
+    return BatchSummary(request.out, batch.scored, failures, len(batch.left), not_exported)
 
 
 class _Batch:
@@ -120,13 +126,14 @@ class _Batch:
         self._exams = [(exam, names.take(exam.exam_id)) for exam in exams]
         self.scored = 0
         self.failures: list[tuple[str, str]] = []
+        self.not_exported: list[tuple[str, str]] = []
         self.left: deque[tuple[Exam, str]] = deque()
 
     def score(self, job: Job) -> None:
         """Exams that failed in an earlier run are tried again."""
         done = [self._count(row, None) for row in self._unreadable]
         for exam, name in self._exams:
-            if (row := self._journal.get(self._key(exam, name))) and row["status"] == "ok":
+            if (row := self._journal.get(self._key(exam, name))) and not row.get("reason"):
                 done.append(self._count(row, exam))
             else:
                 self.left.append((exam, name))
@@ -137,7 +144,9 @@ class _Batch:
         ) as results:
             for scored in results:
                 exam, name = self.left[0]
-                row = exam_row(self._with_maps_written(scored, name))
+                row = exam_row(
+                    self._with_dicom_written(self._with_maps_written(scored, name), name)
+                )
                 self._journal.put(self._key(exam, name), row)
                 self.left.popleft()
                 times.append(time.monotonic() - job.paused_seconds)
@@ -156,8 +165,9 @@ class _Batch:
 
     def _key(self, exam: Exam, name: str) -> str:
         """All that decides a row and its maps."""
-        labels, maps = [image.label for image in exam.images], self._request.maps
-        decided = name, exam.patient_id, exam.folder, labels, maps and maps.absolute()
+        labels, request = [image.label for image in exam.images], self._request
+        folders = [each and each.absolute() for each in (request.maps, request.dicom)]
+        decided = name, exam.patient_id, exam.folder, labels, folders
         text = ascii((listing_key(exam, self._service.models), decided))
         return xxhash.xxh3_128_hexdigest(text.encode())
 
@@ -172,6 +182,7 @@ class _Batch:
         outcome = Outcome.of(row, exam, self._labels)
         if row["status"] == "ok":
             self.scored += 1
+            self.not_exported += [(outcome.name, outcome.reason)] if outcome.reason else []
         else:
             self.failures.append((outcome.name, outcome.reason))
         return outcome
@@ -191,6 +202,16 @@ class _Batch:
         except OSError as error:
             reason = f"The maps cannot be saved. {describe_failure(error)}"
             return ScoredExam(scored.exam, None, reason)
+        return scored
+
+    def _with_dicom_written(self, scored: ScoredExam, name: str) -> ScoredExam:
+        if scored.result and (folder := self._request.dicom):
+            from mammoview.export.dicom.writing import write_results  # slow to import
+
+            try:
+                write_results(scored.exam, scored.result, self._service.models, folder / name)
+            except Exception as error:  # an odd header must not end the batch
+                return replace(scored, reason=f"No DICOM results. {describe_failure(error)}")
         return scored
 
 

@@ -1,6 +1,7 @@
 """A bundle's card: how to feed its weights, where they came from and how well they did."""
 
 import hashlib
+import stat
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ from mammoview.settings_files import Strict, list_problems
 from mammoview.stats.logistic import probability
 
 CARD_NAME = "card.json"
+_LARGEST_FILE_BYTES = 256 * 2**20
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
 
 
@@ -169,6 +171,16 @@ class Card(Blueprint):
         return {"id": self.id, **size, **fields}
 
 
+def read_inside(folder: Path, name: str) -> bytes:
+    """A bundle comes from elsewhere, and a link in it could lead to any file or device."""
+    status = (path := folder / name).lstat()
+    if not stat.S_ISREG(status.st_mode):
+        raise BundleError(f"{path} is not a plain file. Copy the bundle without links.")
+    if status.st_size > _LARGEST_FILE_BYTES:
+        raise BundleError(f"{path} is over {_LARGEST_FILE_BYTES >> 20} MB, too large for a bundle.")
+    return path.read_bytes()
+
+
 @dataclass(frozen=True)
 class Bundle:
     folder: Path
@@ -178,7 +190,7 @@ class Bundle:
     def open(cls, folder: Path) -> Self:
         """Read the card. The weights are checked against it when they are loaded."""
         try:
-            return cls(folder, Card.model_validate_json((folder / CARD_NAME).read_bytes()))
+            return cls(folder, Card.model_validate_json(read_inside(folder, CARD_NAME)))
         except OSError as error:
             raise BundleError(f"{folder} is not a bundle. {explain(error)}") from error
         except ValidationError as error:

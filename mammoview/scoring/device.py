@@ -7,6 +7,8 @@ import torch
 
 from mammoview.arrays import Array
 
+TORCH_VERSION = str(torch.__version__)
+
 
 @dataclass(frozen=True)
 class Device:

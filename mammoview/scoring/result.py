@@ -102,6 +102,9 @@ class Result:
     images: Mapping[Slot, float] = field(default_factory=dict)
     """The DenseNet's score for each."""
 
+    def findings_on(self, slot: Slot) -> list[Finding]:
+        return [each for each in self.findings or () if each.slot is slot]
+
 
 def result_key(exam: Exam, digests: Mapping[Slot, str], models: Models) -> str:
     """A hash of all that decides a result, with a digest of each slot's file."""

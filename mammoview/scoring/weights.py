@@ -15,7 +15,7 @@ from mammoview.networks.patch_classifiers import PatchClassifier, PyramidPatchCl
 from mammoview.networks.resnets import MultiViewResNet
 from mammoview.networks.transformer import MultiViewTransformer
 from mammoview.scoring.architecture import Architecture, ResNetArchitecture, TransformerArchitecture
-from mammoview.scoring.card import Bundle
+from mammoview.scoring.card import Bundle, read_inside
 
 _FILE_BYTES = 30 * 10**6
 
@@ -42,7 +42,7 @@ def load_network(bundle: Bundle) -> nn.Module:
         network = build_network(bundle.card.architecture)
     try:
         for name, digest in bundle.card.weights.items():
-            data = (bundle.folder / name).read_bytes()
+            data = read_inside(bundle.folder, name)
             if hashlib.sha256(data).hexdigest() != digest:
                 raise BundleError(f"{bundle.folder / name} is damaged: it does not match its card.")
             tensors |= safetensors.torch.load(data)

@@ -1,9 +1,13 @@
-"""Cards in words, for the window and the command line."""
+"""Cards and scores in words, for the window and the command line."""
 
 from collections.abc import Sequence
 
 from mammoview.scoring.card import Card, Measurement
 from mammoview.scoring.models import Models
+
+
+def out_of_100(score: float | None) -> str:
+    return "\N{EN DASH}" if score is None else f"{100 * score:.0f}"
 
 
 def describe_measurement(measured: Measurement) -> str:

@@ -66,6 +66,15 @@ class Database:
             reason = explain(error) if isinstance(error, OSError) else error
             raise StoreError(f"The backup {target} cannot be written: {reason}.") from error
 
+    def check_sound(self) -> None:
+        """It reads the whole file, and sees whether it may be written."""
+        with self.transaction() as session:
+            verdict = session.scalar(sa.text("PRAGMA quick_check(1)"))
+        if verdict != "ok":
+            raise StoreError(f"The database {self.path} is damaged: {verdict}")
+        with self.transaction(writing=True) as session:
+            session.execute(sa.text("DELETE FROM alembic_version WHERE 0"))
+
     def _revision(self) -> str | None:
         with self.transaction() as session:
             if not sa.inspect(session.connection()).has_table("alembic_version"):

@@ -53,6 +53,19 @@ def test_dicomdir(tmp_path):
     assert not any(file.failed for file in open_exams(tmp_path).skipped)
 
 
+@pytest.mark.filterwarnings("ignore:Invalid value")
+def test_a_dicomdir_cannot_lead_out_of_its_folder(tmp_path):
+    files = FileSet()
+    required = {"StudyDate": "20200101", "StudyTime": "0900", "StudyID": "1", "SeriesNumber": 1}
+    files.add(dataset(InstanceNumber=1, **required))
+    files.write(tmp_path / "disc")
+    (tmp_path / "disc" / "PT000000").rename(tmp_path / "OUTER")
+    listing = tmp_path / "disc" / "DICOMDIR"
+    listing.write_bytes(listing.read_bytes().replace(b"PT000000", b"..\\OUTER"))
+    index = open_exams(listing)
+    assert (index.exams, any(file.failed for file in index.skipped)) == ((), True)
+
+
 def test_manifest(tmp_path):
     write_picture(tmp_path / "images" / "a.png", breast())
     absolute = write_picture(tmp_path / "b.png", breast("R"))

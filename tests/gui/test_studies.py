@@ -205,6 +205,8 @@ def test_three_readers_at_two_sites(qtbot, open_window, study_window, data, tmp_
     qtbot.keyClicks(designer.fields["title"], "Mini")
     designer.fields["exams"].setPlainText(str(exams))
     designer.fields["truth"].line.setText(str(truth))
+    ai = write_table(tmp_path / "ai.csv", ("exam_id", "score"), *((each, 0.5) for each in found))
+    designer.fields["ai.table"].line.setText(str(ai))
     designer.fields["readers"].setPlainText("Ann\nBo\nCy")
     for _ in designer.pageIds()[1:]:
         click(qtbot, designer.button(QWizard.WizardButton.NextButton))

@@ -1,5 +1,4 @@
 import os
-import socket
 import subprocess
 import sys
 import threading
@@ -20,8 +19,6 @@ from mammoview.jobs.turns import Turns
 from tests.helpers import read_csv, run
 from tests.jobs.crashing import read_or_crash
 from tests.phantoms import write_dicom
-
-REAL_NETWORK = socket.socket.connect, socket.getaddrinfo
 
 
 @pytest.fixture(scope="module")
@@ -140,12 +137,9 @@ def test_the_nyu_files(service, tmp_path):
     ]
 
 
-def test_a_cluster_gives_a_local_run_s_rows_even_if_a_worker_is_killed(
-    service, tmp_path, monkeypatch
-):
+@pytest.mark.own_server
+def test_a_cluster_gives_a_local_run_s_rows_even_if_a_worker_is_killed(service, tmp_path):
     """A real scheduler and two worker processes, on loopback."""
-    monkeypatch.setattr(socket.socket, "connect", REAL_NETWORK[0])
-    monkeypatch.setattr(socket, "getaddrinfo", REAL_NETWORK[1])
     import distributed
 
     write_small_exams(tmp_path / "in", 41)

@@ -64,3 +64,11 @@ def test_a_wrong_card_is_refused(copy, change, message):
 def test_a_bundle_in_the_wrong_role_is_refused(copy):
     with pytest.raises(BundleError, match="is a transformer bundle"):
         Models.open(multipatch=copy)
+
+
+@pytest.mark.parametrize("name", ["card.json", "weights-1.safetensors"])
+def test_a_link_cannot_lead_out_of_a_bundle(copy, tmp_path_factory, name):
+    outside = (copy / name).rename(tmp_path_factory.mktemp("outside") / name)
+    (copy / name).symlink_to(outside)
+    with pytest.raises(BundleError, match="not a plain file"):
+        load_network(Bundle.open(copy))

@@ -13,13 +13,13 @@ from mammoview.export.names import FileNames
 from mammoview.gui.actions import Action
 from mammoview.gui.autosave import Autosave
 from mammoview.gui.background import Lane, without_job
-from mammoview.gui.map_styles import style_of
 from mammoview.gui.reading_window import ReadingWindow
 from mammoview.gui.state import Display
 from mammoview.gui.study.idleness import Idleness
 from mammoview.gui.study.notice import Notice
 from mammoview.gui.widgets import confirm
 from mammoview.gui.work import Work
+from mammoview.hanging.map_styles import style_of
 from mammoview.scoring.result import MapKind
 from mammoview.store.database import timestamp
 from mammoview.studies.protocol import AIDED

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
+import cv2
 import numpy as np
 
 from mammoview.arrays import Bytes
@@ -16,14 +17,18 @@ _KINDS = {
     MapKind.GRADCAM: (
         "Grad-CAM",
         "the DenseNet's evidence of malignancy, on one fixed scale",
-        "plasma",
+        cv2.COLORMAP_PLASMA,
     ),
     MapKind.ATTENTION: (
         "Attention",
         "where the transformer looked, not suspicion. 1 is even",
-        "viridis",
+        cv2.COLORMAP_VIRIDIS,
     ),
-    MapKind.LINKS: ("Links", "attention from the pointer to other views. 1 is even", "viridis"),
+    MapKind.LINKS: (
+        "Links",
+        "attention from the pointer to other views. 1 is even",
+        cv2.COLORMAP_VIRIDIS,
+    ),
 }
 
 
@@ -32,7 +37,7 @@ class MapStyle:
     title: str
     meaning: str
     full_scale: float
-    colour_map: str
+    colour_map: int
     """Each rises steadily in lightness, so it reads alike with any colour vision."""
 
     @property
@@ -55,14 +60,12 @@ def map_styles(models: Models) -> dict[MapKind, MapStyle]:
         for kind, part in zip(GRADCAM_PARTS, parts, strict=False):
             scale = card.map_full_scale / len(parts)
             styles[kind] = MapStyle(
-                f"Grad-CAM, {part}", "this part of the evidence", scale, "plasma"
+                f"Grad-CAM, {part}", "this part of the evidence", scale, cv2.COLORMAP_PLASMA
             )
     return styles
 
 
 @cache
-def _colour_table(name: str) -> Bytes:
-    import pyqtgraph as pg  # slow to import, and the empty window has no need of it
-
-    colours = pg.colormap.get(name).getLookupTable(nPts=256, alpha=False)
+def _colour_table(colour_map: int) -> Bytes:
+    colours = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[:, None], colour_map)[:, 0, ::-1]
     return np.column_stack([colours, alpha_ramp()]).astype(np.uint8)

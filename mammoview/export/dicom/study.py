@@ -1,0 +1,64 @@
+"""What the three kinds of result share."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+import mammoview
+from mammoview.exams.dicom_file import RESULT_MAKER
+from mammoview.exams.dicom_source import Header
+from mammoview.exams.model import Slot
+from mammoview.exams.pixels import UprightImage
+from mammoview.scoring.result import Result
+
+RESEARCH = "MammoView research output, not for diagnosis"
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    slot: Slot
+    image: UprightImage
+    header: Header
+
+
+@dataclass(frozen=True, eq=False)
+class StudyResult:
+    """An exam's result, and those of its scored images that lie in one study."""
+
+    result: Result
+    sources: tuple[Source, ...]
+    limits: str
+    """What a reader should know beside a score."""
+
+    def uid(self, *name: object) -> str:
+        """Equal for equal content, so that an archive keeps one copy of what is sent twice."""
+        result, images = self.result, [each.header.SOPInstanceUID for each in self.sources]
+        return uid_of(mammoview.__version__, result.key, result.scores, images, name)
+
+    def instance(self, series: int, title: str, number: int) -> dict[str, Any]:
+        """highdicom's arguments for the identity and the maker of an object."""
+        return {
+            "series_instance_uid": self.uid(series),
+            "series_number": series,
+            "series_description": f"RESEARCH MammoView AI {title}",
+            "sop_instance_uid": self.uid(series, number),
+            "instance_number": number,
+            "manufacturer": RESULT_MAKER,
+            "manufacturer_model_name": RESULT_MAKER,
+            "software_versions": mammoview.__version__,
+            "device_serial_number": "none",
+            "content_qualification": "RESEARCH",
+            "specific_character_set": "ISO_IR 192",
+        }
+
+    def count_findings(self, slot: Slot) -> str:
+        if self.result.findings is None:
+            return "Findings are not given"
+        return f"Findings: {len(self.result.findings_on(slot)) or 'none'}"
+
+
+def uid_of(*content: object) -> str:
+    """PS3.5 B.2."""
+    digest = hashlib.sha256(ascii(content).encode()).digest()
+    return f"2.25.{UUID(bytes=digest[:16], version=5).int}"
