@@ -29,7 +29,9 @@ from mammoview.scoring.scorer import Scorer
 from mammoview.scoring.weights import load_network
 from tests.phantoms import UPRIGHT, breast, cut_short, write_dicom
 
-COPIES = 10
+COPIES = 14
+# Decoding runs this many exams ahead: it is free for the first, and over for the last.
+_AHEAD = 4
 SCORE = [sys.executable, "-m", "mammoview", "score"]
 
 
@@ -67,7 +69,7 @@ def rows_so_far() -> int:
 
 
 def pace(is_running: Callable[[], object], wait: Callable[[], object]) -> float:
-    """Seconds an exam, from the first row on."""
+    """Seconds an exam, while decoding and scoring overlap."""
     first_seen: dict[int, float] = {}
     while is_running():
         try:
@@ -75,7 +77,7 @@ def pace(is_running: Callable[[], object], wait: Callable[[], object]) -> float:
         except FileNotFoundError:  # the batch has just ended
             break
         wait()
-    first, last = min(set(first_seen) - {0}), max(first_seen)
+    first, last = _AHEAD // 2, COPIES - _AHEAD
     return (first_seen[last] - first_seen[first]) / (last - first)
 
 

@@ -1,6 +1,8 @@
-"""Time scoring beside each baseline in one run. Memory is read from Linux's /proc.
+"""Time scoring on the CPU beside each baseline in one run. Memory comes from Linux's /proc.
 
 python -m benchmarks.scoring [--digital PATH ...] [--other PATH ...] [--spacing MM] [--float32]
+
+OpenVINO's column is nan unless it is there without its telemetry: pip install --no-deps openvino
 """
 
 import argparse
@@ -20,15 +22,13 @@ import mammoview
 from benchmarks.baselines import openvino_backbone, plain_gradcam, timm_backbone
 from mammoview.exams.demo import demo_folders
 from mammoview.exams.loading import LoadedExam, load_exam
-from mammoview.scoring.device import PLAIN_CPU, Device, best_device
+from mammoview.networks.banded import banded_features
+from mammoview.scoring.device import PLAIN_CPU, Device, best_cpu
 from mammoview.scoring.inference import backbone_features
 from mammoview.scoring.inputs import prepare_inputs
 from mammoview.scoring.models import Models
-from mammoview.scoring.preprocessing import standardise
-from mammoview.scoring.result import MapKind
 from mammoview.scoring.scorer import Scorer
 from mammoview.scoring.weights import load_network
-from mammoview.stats.logistic import probability
 
 PAPER_UM = 100.0
 # Plain Grad-CAM needs 12 GB a megapixel, so it is timed on this part of a frame, and scaled.
@@ -70,11 +70,13 @@ class Bench:
     def __init__(self, device: Device) -> None:
         self.device, self.models = device, Models.open()
         self.network = load_network(self.models.multipatch)
+        self._placed = load_network(self.models.multipatch)
+        device.place(self._placed)
         self.branches = len(self.network.branches)
         square = torch.randn(2048, 2048, device=device.kind).to(device.precision)
         self.peak_flops = 2 * 2048**3 / seconds(lambda: (square @ square).sum().item(), 4)
         with FlopCounterMode(display=False) as counter:
-            self.network.forward_features(torch.zeros(1, 1, 64, 64))
+            backbone_features(self._placed, np.zeros((64, 64), np.float32), device)
         self.flops_a_pixel = counter.get_total_flops() / 64**2
         self._openvino: dict[tuple[int, int], float] = {}
 
@@ -91,14 +93,11 @@ class Bench:
         return taken / math.prod(PART), gigabytes
 
     def on_equal_pixels(self, pixels: np.ndarray) -> float:
-        """How many times faster the backbones are than timm's, on one image."""
-        placed, plain = (
-            load_network(self.models.multipatch),
-            timm_backbone(self.network, self.device.precision),
-        )
-        self.device.place(placed)
-        ours = seconds(partial(backbone_features, placed, pixels, self.device))
-        return self.branches * seconds(partial(plain, pixels), 2) / ours
+        """How many times faster one backbone is than timm's, so that no stage is shared."""
+        precision, layers = self.device.precision, [self._placed.branches[0].features]
+        ours = partial(banded_features, layers, [self.device.images(pixels[None])], precision)
+        plain = partial(timm_backbone(self.network, precision), pixels)
+        return seconds(plain, 2) / seconds(ours, 2)
 
     def openvino_seconds(self, shapes: list[tuple[int, int]]) -> float:
         """The backbones alone, on an exam's first frame, scaled to all of them."""
@@ -111,28 +110,6 @@ class Bench:
             self.branches * self._openvino[shape] * sum(map(math.prod, shapes)) / math.prod(shape)
         )
 
-    def agreement(self, exams: list[LoadedExam]) -> None:
-        """With float32 and the library's Grad-CAM, on the same input at the shipped size."""
-        fast, float32 = Scorer(self.models, self.device), Scorer(self.models, PLAIN_CPU)
-        differences, correlations = [], []
-        for loaded in exams:
-            inputs = prepare_inputs(loaded.images, self.models)
-            slot, prepared = next(iter(inputs.images.items()))
-            inputs = replace(inputs, images={slot: prepared})
-            ours, plain = fast.run_prepared(inputs), float32.run_prepared(inputs)
-            pixels = standardise(prepared.pixels, self.models.multipatch.card.preprocessing)
-            logit, expected = plain_gradcam(self.network, pixels)
-            for one, other in ((ours.images[slot], logit), (ours.transformer, plain.transformer)):
-                differences.append(abs(probability(one) - probability(other)))
-            if expected.any():
-                correlations.append(
-                    np.corrcoef(ours.maps[slot, MapKind.GRADCAM].values.ravel(), expected.ravel())[
-                        0, 1
-                    ]
-                )
-        print(f"Scores differ by {np.mean(differences):.4f}, at most {max(differences):.4f}")
-        print(f"{len(correlations)} Grad-CAM maps correlate at {min(correlations):.4f} or more")
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -141,7 +118,7 @@ def main() -> None:
     parser.add_argument("--spacing", type=float, help="for digital images that state none")
     parser.add_argument("--float32", action="store_true", help="as on a CPU without bfloat16")
     arguments = parser.parse_args()
-    bench = Bench(PLAIN_CPU if arguments.float32 else best_device())
+    bench = Bench(PLAIN_CPU if arguments.float32 else best_cpu())
     print(
         f"{bench.device}, {torch.get_num_threads()} threads, {bench.peak_flops / 1e9:.0f} GFLOP/s"
     )
@@ -176,8 +153,6 @@ def main() -> None:
     for size, gains in ratios.items():
         if gains:
             print(f"Digital frames at {size:.0f} µm:", *np.exp(np.log(gains).mean(0)).round(2))
-    if not arguments.float32:
-        bench.agreement(exams)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Install MammoView for this user, or upgrade it. The user's data is never touched."""
+"""Install MammoView for this user, or upgrade it. The user's data stays as it is."""
 
 from __future__ import annotations  # so that an old Python can say which one is needed
 
@@ -13,6 +13,9 @@ import sys
 import sysconfig
 import tempfile
 import venv
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import launchers
@@ -20,6 +23,8 @@ import launchers
 HERE = Path(__file__).resolve().parent
 # PyTorch chooses these itself, by its version of CUDA.
 _TORCH_S_OWN = ("nvidia-", "cuda-", "triton")
+_SCRIPTS = ("install.py", "launchers.py")
+_STAMP = "made-by"
 
 
 def main() -> None:
@@ -49,39 +54,53 @@ def main() -> None:
 
 
 def install(source: str, choose_torch: bool) -> None:
-    python = _environment(launchers.program_folder() / "environment")
-    with tempfile.TemporaryDirectory() as scratch:
-        wheel, pins = _wheel_of(source, python, Path(scratch)), _pins(Path(scratch))
+    with _own_environment() as python, tempfile.TemporaryDirectory() as scratch:
+        wheel = _wheel_of(source, python, Path(scratch))
+        pins = _pins(wheel, Path(scratch))
         if choose_torch and sys.platform != "darwin":  # a Mac has only one PyTorch
             _install_torch(python, pins)
         _install_wheel(python, wheel, "--constraint", pins)
+    _finish(python)
 
 
 def install_offline() -> None:
     built_for = json.loads((HERE / "built-for.json").read_text("utf-8"))
     if built_for != _this_machine():
         sys.exit(f"This folder was built for {built_for}, and this is {_this_machine()}.")
-    python = _environment(launchers.program_folder() / "environment")
     (wheel,) = (HERE / "wheels").glob("mammoview-*.whl")
-    _install_wheel(python, wheel, "--no-index", "--find-links", HERE / "wheels")
+    with _own_environment() as python, tempfile.TemporaryDirectory() as scratch:
+        offline: tuple[str | Path, ...] = "--no-index", "--find-links", HERE / "wheels"
+        _install_wheel(python, wheel, *offline, "--constraint", _pins(wheel, Path(scratch)))
+    _finish(python)
 
 
 def build_offline(source: str, folder: Path) -> None:
     if folder.exists() and any(folder.iterdir()):
         sys.exit(f"{folder} is not empty. Choose a new folder.")
-    with tempfile.TemporaryDirectory() as scratch:
-        python = _environment(Path(scratch, "environment"))
-        wheel, pins = _wheel_of(source, python, Path(scratch)), _pins(Path(scratch))
-        _pip(python, "wheel", "--constraint", pins, "--wheel-dir", folder / "wheels", wheel)
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as name:
+        scratch = Path(name).resolve()
+        python = _new_environment(scratch / "environment")
+        wheel = _wheel_of(source, python, scratch)
+        _pip(python, "wheel", "-c", _pins(wheel, scratch), "--wheel-dir", scratch / "wheels", wheel)
+        (scratch / "wheels").rename(folder / "wheels")
     (folder / "built-for.json").write_text(json.dumps(_this_machine()), "utf-8")
     _copy_installer(folder)
     print(f"Copy {folder} to a machine with {_this_machine()}, and run its install.py.")
 
 
 def uninstall() -> None:
+    """Only what the installer made."""
+    folder = launchers.program_folder()
+    if not (folder / "environment" / _STAMP).is_file():
+        sys.exit(f"MammoView is not installed in {folder}.")
     launchers.remove()
-    if launchers.program_folder().exists():
-        shutil.rmtree(launchers.program_folder())
+    shutil.rmtree(folder / "environment")
+    shutil.rmtree(folder / "__pycache__", ignore_errors=True)
+    for name in _SCRIPTS:
+        (folder / name).unlink(missing_ok=True)
+    if not any(folder.iterdir()):
+        folder.rmdir()
     print("MammoView is removed. Its data folder, with your readings and studies, is kept.")
 
 
@@ -98,16 +117,36 @@ def _this_machine() -> str:
     return f"Python {version} on {platform.system()} {platform.machine()}"
 
 
-def _environment(folder: Path) -> Path:
-    """Its Python. One that another Python made is made anew."""
-    python = Path(sysconfig.get_path("scripts", "venv", {"base": str(folder)}), "python")
-    stamp, maker = folder / "made-by", f"{_this_machine()} in {sys.base_prefix}"
-    if not (stamp.is_file() and stamp.read_text("utf-8") == maker):
-        venv.create(folder, clear=True, symlinks=os.name != "nt")
-        if subprocess.call([python, "-Im", "ensurepip"], stdout=subprocess.DEVNULL):
-            sys.exit("Python has no pip. On Debian or Ubuntu: sudo apt install python3-venv")
-        stamp.write_text(maker, "utf-8")
-    return python
+@contextmanager
+def _own_environment() -> Iterator[Path]:
+    """Its Python. One that another Python made is made anew, and comes back if that fails."""
+    folder = launchers.program_folder() / "environment"
+    maker = f"{_this_machine()} in {sys.base_prefix}"
+    if (folder / _STAMP).is_file() and (folder / _STAMP).read_text("utf-8") == maker:
+        yield _python_of(folder)
+        return
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        old = folder.rename(Path(scratch, "old")) if folder.exists() else None
+        try:
+            yield _new_environment(folder)
+            (folder / _STAMP).write_text(maker, "utf-8")
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            if old:
+                old.rename(folder)
+            raise
+
+
+def _new_environment(folder: Path) -> Path:
+    venv.create(folder, symlinks=os.name != "nt")
+    if subprocess.call([_python_of(folder), "-Im", "ensurepip"], stdout=subprocess.DEVNULL):
+        sys.exit("Python has no pip. On Debian or Ubuntu: sudo apt install python3-venv")
+    return _python_of(folder)
+
+
+def _python_of(environment: Path) -> Path:
+    return Path(sysconfig.get_path("scripts", "venv", {"base": str(environment)}), "python")
 
 
 def _pip(python: Path, *words: str | Path) -> None:
@@ -121,10 +160,11 @@ def _wheel_of(source: str, python: Path, folder: Path) -> Path:
     return wheels[0]
 
 
-def _pins(folder: Path) -> Path:
-    """The tested versions, where the installer runs from a checkout."""
-    tested = HERE.parent / "constraints.txt"
-    lines = tested.read_text("utf-8").splitlines() if tested.is_file() else []
+def _pins(wheel: Path, folder: Path) -> Path:
+    """The versions that this release was tested with."""
+    with zipfile.ZipFile(wheel) as archive:
+        tested = zipfile.Path(archive, "mammoview/constraints.txt")
+        lines = tested.read_text("utf-8").splitlines() if tested.exists() else []
     kept = (line for line in lines if not line.startswith(_TORCH_S_OWN))
     (folder / "pins.txt").write_text("\n".join(kept), "utf-8")
     return folder / "pins.txt"
@@ -135,7 +175,7 @@ def _install_torch(python: Path, pins: Path) -> None:
     _pip(python, "install", "uv")
     options = ["--torch-backend", "auto", "--no-cache", "--constraint", str(pins)]
     command = [python, "-Im", "uv", "pip", "install", *options, "--python", python]
-    if subprocess.call([*map(str, command), "--reinstall-package=torch", "torch", "torchvision"]):
+    if subprocess.call([*map(str, command), "torch", "torchvision"]):
         print("PyTorch's own builds cannot be reached, so pip's is used.", flush=True)
 
 
@@ -143,16 +183,21 @@ def _install_wheel(python: Path, wheel: Path, *options: str | Path) -> None:
     _pip(python, "install", *options, wheel)
     # pip would keep an earlier build that has the same version number.
     _pip(python, "install", "--force-reinstall", "--no-deps", "--no-index", wheel)
+
+
+def _finish(python: Path) -> None:
     _copy_installer(launchers.program_folder())
     advice = launchers.add(python)
-    subprocess.call([python, "-Im", "mammoview", "doctor"])
+    has_problems = subprocess.call([python, "-Im", "mammoview", "doctor"])
     print(f"MammoView is installed, and is in your menu. {advice}")
     print(f"To remove it, run {launchers.program_folder() / 'install.py'} with --uninstall.")
+    if has_problems:
+        sys.exit("Before you start it, see to the problems listed above.")
 
 
 def _copy_installer(folder: Path) -> None:
     if folder.resolve() != HERE:
-        for name in ("install.py", "launchers.py"):
+        for name in _SCRIPTS:
             shutil.copyfile(HERE / name, folder / name)
 
 

@@ -118,6 +118,9 @@ def _add_application(python: Path, entry: Path) -> None:
         "CFBundleExecutable": script.name,
         "CFBundleIconFile": "mammoview.icns",
         "CFBundlePackageType": "APPL",
+        # A script would otherwise start under Rosetta, where the packages do not load.
+        "LSArchitecturePriority": [platform.machine()],
+        "LSRequiresNativeExecution": True,
         "NSHighResolutionCapable": True,
     }
     (contents / "Info.plist").write_bytes(plistlib.dumps(about))
@@ -125,7 +128,7 @@ def _add_application(python: Path, entry: Path) -> None:
 
 def _add_shortcut(python: Path, entry: Path) -> None:
     icon, target = (
-        _icon(python, program_folder() / "mammoview.ico"),
+        _icon(python, python.with_name("mammoview.ico")),
         python.with_name("pythonw.exe"),
     )
     paths = {"ENTRY": str(entry), "TARGET": str(target), "ICON": str(icon)}

@@ -40,6 +40,8 @@ def validated(model: type[Settings], name: str, content: dict[str, Any]) -> Sett
 
 def list_problems(error: ValidationError) -> str:
     return "; ".join(
-        f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".lstrip(": ")
+        f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".lstrip(": ").replace(
+            "Value error, ", ""
+        )
         for problem in error.errors()[:3]
     )

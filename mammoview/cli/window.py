@@ -13,7 +13,7 @@ def show(arguments: Namespace) -> int:
     from mammoview.gui.application import run
 
     paths = [*arguments.paths, *(demo_folders() if arguments.demo else [])]
-    return run(paths, Models.open(arguments.transformer, arguments.multipatch))
+    return run(paths, lambda: Models.open(arguments.transformer, arguments.multipatch))
 
 
 def check_can_show() -> None:

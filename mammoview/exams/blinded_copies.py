@@ -16,8 +16,9 @@ from pydicom.valuerep import format_number_as_ds
 from mammoview.arrays import Doubles, Words
 from mammoview.exams.decoding import reporting_damage
 from mammoview.exams.dicom_file import BLINDED_MARK, read_dataset, text
+from mammoview.exams.dicom_writing import upright_orientation, voi_table
 from mammoview.exams.grey import Curve
-from mammoview.exams.model import Image, Side
+from mammoview.exams.model import Image
 from mammoview.exams.pixels import UprightImage, open_file
 from mammoview.files import replacing
 
@@ -31,12 +32,6 @@ def declares_no_text(image: Image) -> bool:
         return False
     with reporting_damage(), open_file(image) as file:
         return text(read_dataset(file, header_only=True), "BurnedInAnnotation") == "NO"
-
-
-def upright_orientation(image: Image) -> tuple[str, str]:
-    """The PatientOrientation of the image as it hangs."""
-    across, medial = "PL" if image.laterality is Side.RIGHT else "AR"
-    return across, medial if image.view == "CC" else "F"
 
 
 def orientation_of(image: UprightImage) -> tuple[str, str]:
@@ -81,7 +76,7 @@ def _write(image: UprightImage, stored: Words, path: Path) -> None:
             ("PixelPaddingValue", "PixelPaddingRangeLimit"), grey.padding, strict=True
         ):
             made.add_new(keyword, "US", min(end, 2**16 - 1))
-    made.VOILUTSequence = [_table(curve) for curve in grey.curves if curve.table is not None]
+    made.VOILUTSequence = [voi_table(e, _name(e)) for e in grey.curves if e.table is not None]
     if windows := [curve for curve in grey.curves if curve.table is None]:
         made.WindowCenter = [_decimal(curve.centre) for curve in windows]
         made.WindowWidth = [_decimal(curve.width) for curve in windows]
@@ -89,17 +84,6 @@ def _write(image: UprightImage, stored: Words, path: Path) -> None:
         made.VOILUTFunction = windows[0].function
     made.add_new("PixelData", "OB", encapsulate([bytes(imagecodecs.jpegls_encode(stored))]))
     made.save_as(path, enforce_file_format=True)
-
-
-def _table(curve: Curve) -> Dataset:
-    assert curve.table is not None
-    item, first = Dataset(), round(curve.centre - curve.width / 2)
-    item.add_new(
-        "LUTDescriptor", "SS" if first < 0 else "US", [len(curve.table) % 2**16, first, 16]
-    )
-    item.add_new("LUTData", "OW", np.rint(curve.table * (2**16 - 1)).astype("<u2").tobytes())
-    item.LUTExplanation = _name(curve)
-    return item
 
 
 def _name(curve: Curve) -> str:

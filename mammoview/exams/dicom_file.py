@@ -79,6 +79,12 @@ def number(dataset: Dataset, keyword: str) -> float | None:
     return next(iter(numbers(dataset, keyword)), None)
 
 
+def rescale(dataset: Dataset) -> tuple[float, float]:
+    """Slope and intercept."""
+    group = frame_group(dataset, "PixelValueTransformationSequence")
+    return number(group, "RescaleSlope") or 1.0, number(group, "RescaleIntercept") or 0.0
+
+
 def frame_group(dataset: Dataset, keyword: str) -> Dataset:
     """Where an enhanced object, such as a synthetic 2D view, keeps a group of attributes.
 

@@ -12,7 +12,7 @@ from mammoview.arrays import Words
 from mammoview.errors import ImageError
 from mammoview.exams.decoding import as_words, check_size, reporting_damage
 from mammoview.exams.dicom_codecs import read_frame
-from mammoview.exams.dicom_file import frame_group, number, read_dataset, text, values
+from mammoview.exams.dicom_file import frame_group, read_dataset, rescale, text, values
 from mammoview.exams.grey import Curve, GreyScale, WindowFunction, full_range
 
 _COLOUR_SPACES = ("MONOCHROME1", "MONOCHROME2", "RGB", "YBR")
@@ -34,9 +34,8 @@ def decode(file: BinaryIO, data: memoryview) -> tuple[Words, GreyScale]:
 def _grey_scale(dataset: Dataset, stored: Words, offset: int, highest: int) -> GreyScale:
     if dataset.get("ModalityLUTSequence"):
         raise ImageError("The image has a Modality LUT, which MammoView cannot apply.")
-    rescale = frame_group(dataset, "PixelValueTransformationSequence")
-    slope = number(rescale, "RescaleSlope") or 1.0
-    intercept = (number(rescale, "RescaleIntercept") or 0.0) + offset * slope
+    slope, intercept = rescale(dataset)
+    intercept += offset * slope
     padding = _padding(dataset, offset)
     voi = frame_group(dataset, "FrameVOILUTSequence")
     curves = (*_tables(voi, dataset.file_meta.TransferSyntaxUID), *_windows(voi))

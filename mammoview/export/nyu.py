@@ -1,5 +1,6 @@
 """The two prediction files of NYU's mammography meta-repository."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
@@ -12,9 +13,11 @@ Rows = Callable[[], Iterable[tuple[Exam, Mapping[str, Cell]]]]
 
 def write_nyu(folder: Path, rows: Rows, labels: Mapping[Path, bool]) -> None:
     """`rows` gives each exam with its `exam_row`. What failed or is absent stays, blank."""
+    stems = Counter(image.path.stem for exam, _ in rows() for image in exam.slots.values())
+    recur = max(stems.values(), default=0) > 1
     images = (
         {
-            "image_index": image.path.stem,
+            "image_index": f"{exam.exam_id}/{image.path.name}" if recur else image.path.stem,
             "malignant_pred": row.get(slot),
             "malignant_label": None if (label := labels.get(image.path)) is None else int(label),
         }

@@ -9,11 +9,10 @@ from mammoview.exams.grey import eight_bit, look_up
 from mammoview.exams.model import Slot
 from mammoview.exams.pixels import UprightImage
 from mammoview.hanging.map_styles import MapStyle
-from mammoview.hanging.overlay import OPACITY, finding_label, overlay_levels
+from mammoview.hanging.overlay import FINDING_COLOUR, OPACITY, finding_label, overlay_levels
 from mammoview.hanging.sampling import Pyramid
 from mammoview.scoring.result import MapKind, Result
 
-AI_COLOUR = (127, 216, 255)
 _LINES_A_PICTURE = 55
 
 
@@ -38,10 +37,10 @@ def overlaid_picture(
     picture = np.asarray(cv2.blendLinear(picture, wash[..., :3], 1 - share, share), np.uint8)
     for finding in result.findings_on(slot):
         corners = transform_points(to_picture @ image.file_to_upright, np.array(finding.outline))
-        for colour, width in (((0, 0, 0), 4), (AI_COLOUR, 2)):
+        for colour, width in (((0, 0, 0), 4), (FINDING_COLOUR, 2)):
             cv2.polylines(picture, [corners.astype(np.int32)], True, colour, width, cv2.LINE_AA)
         above = corners[:, 0].min(), corners[:, 1].min() - line_height(picture) / 3
-        write_on(picture, finding_label(finding), above, AI_COLOUR)
+        write_on(picture, finding_label(finding), above, FINDING_COLOUR)
     return picture
 
 

@@ -7,7 +7,7 @@ import cv2
 from mammoview.exams.grey import eight_bit, look_up
 from mammoview.exams.loading import LoadedExam
 from mammoview.exams.model import Slot
-from mammoview.files import replacing
+from mammoview.files import write_bytes
 
 
 def write_pngs(loaded: LoadedExam, folder: Path) -> None:
@@ -16,7 +16,6 @@ def write_pngs(loaded: LoadedExam, folder: Path) -> None:
         path = folder / f"{slot}.png"
         if image := loaded.images.get(slot):
             _, encoded = cv2.imencode(".png", look_up(eight_bit(image.grey.table()), image.stored))
-            with replacing(path) as scratch:
-                scratch.write_bytes(encoded.tobytes())
+            write_bytes(path, encoded.tobytes())
         else:
             path.unlink(missing_ok=True)  # an earlier run may have left another patient's view

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
 from mammoview.exams.model import Exam, Skipped, Slot, SpacingSource
-from mammoview.files import replacing
+from mammoview.files import write_bytes
 from mammoview.scoring.result import Result, Scores, pack_maps
 from mammoview.tables import Cell
 
@@ -74,5 +74,4 @@ def unreadable_file_row(file: Skipped) -> dict[str, Cell]:
 
 
 def write_maps(result: Result, path: Path) -> None:
-    with replacing(path) as scratch:
-        scratch.write_bytes(pack_maps(result.maps))
+    write_bytes(path, pack_maps(result.maps))

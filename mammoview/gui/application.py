@@ -4,7 +4,7 @@ import gc
 import logging
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from mammoview.errors import MammoViewError
+from mammoview.errors import MammoViewError, explain
 from mammoview.gui.background import Background
 from mammoview.gui.widgets import tell
 from mammoview.gui.window import MainWindow
@@ -49,12 +49,12 @@ def _collect() -> None:
         gc.collect(max(generation for generation, is_due in enumerate(due) if is_due))
 
 
-def run(paths: Sequence[Path], models: Models) -> int:
+def run(paths: Sequence[Path], open_models: Callable[[], Models]) -> int:
     application = _start()
     try:
-        window = MainWindow(models)
-    except MammoViewError as error:
-        tell(None, str(error)).exec()
+        window = MainWindow(open_models())
+    except (MammoViewError, OSError) as error:  # from a menu entry, nobody sees standard error
+        tell(None, explain(error)).exec()
         raise
     # Walking a long worklist's objects in every collection would pause the window.
     window.review.indexed.connect(lambda _: gc.freeze())

@@ -24,13 +24,14 @@ class Lane(Enum):
     DECODE = auto()
     SCORE = auto()
     BATCH = auto()
+    STUDY = auto()
     ANALYSIS = auto()
     AHEAD = auto()
     STORE = auto()
     """Its work runs in order and is finished before the program ends."""
 
 
-_YIELDING = (Lane.SCORE, Lane.BATCH, Lane.AHEAD, Lane.ANALYSIS)
+_YIELDING = (Lane.SCORE, Lane.BATCH, Lane.STUDY, Lane.AHEAD, Lane.ANALYSIS)
 _LOW_PRIORITY = 4
 
 

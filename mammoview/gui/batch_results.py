@@ -12,8 +12,9 @@ from PySide6.QtCore import (
     QTimer,
     Signal,
 )
-from PySide6.QtWidgets import QAbstractItemView, QGridLayout, QTableView, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
+from mammoview.gui.widgets import compact_table
 from mammoview.jobs.batch import Outcome
 from mammoview.stats.auc import auc
 from mammoview.stats.roc import empirical_roc
@@ -86,14 +87,8 @@ class BatchResults(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.model = _Model(self)
-        self.table = table = QTableView(showGrid=False, wordWrap=False)
-        table.setModel(self.model)
-        table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        table.verticalHeader().hide()
-        table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.table = table = compact_table(self.model)
         header = table.horizontalHeader()
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setDefaultSectionSize(self.fontMetrics().horizontalAdvance("Cancer ▾") + 10)
         header.resizeSection(0, 3 * header.defaultSectionSize())
         header.setStretchLastSection(True)
@@ -133,6 +128,7 @@ class BatchResults(QWidget):
         self.histogram.addItem(
             pg.BarGraphItem(x0=edges[:-1], width=4.6, height=counts, brush=_BLUE, pen=None)
         )
+        self.histogram.setYRange(0, max(10, counts.max()))
         is_labelled = np.array([row.malignant is not None for row in scored], bool)
         truth = np.array([bool(row.malignant) for row in scored], bool)[is_labelled]
         self.roc.clear()
@@ -155,5 +151,7 @@ def _plot(across: str, up: str, widest: float) -> pg.PlotWidget:
     plot.setFixedWidth(300)
     plot.setMouseEnabled(False, False)
     plot.hideButtons()
+    for edge in ("bottom", "left"):
+        plot.getAxis(edge).enableAutoSIPrefix(False)
     plot.setXRange(0, widest)
     return plot

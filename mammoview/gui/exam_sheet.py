@@ -14,7 +14,7 @@ from mammoview.exams.model import Exam, Image, Side, Slot
 from mammoview.exams.pixels import UprightImage
 from mammoview.export.overlays import overlaid_picture, plain_picture
 from mammoview.export.pages import render_page
-from mammoview.files import replacing
+from mammoview.files import write_bytes
 from mammoview.gui import captions, layers, painting
 from mammoview.hanging.map_styles import MapStyle
 from mammoview.scoring.result import Result
@@ -55,8 +55,7 @@ def write_sheet(sheet: Sheet, path: Path) -> None:
         _draw_images(painter, sheet, QRectF(0, 0, width, split))
         painter.translate(0, split + _TEXT_PX)
         _draw_text(painter, sheet, width, writer.height() - split - _TEXT_PX)
-    with replacing(path) as scratch:
-        scratch.write_bytes(buffer.data().data())
+    write_bytes(path, bytes(buffer.data().data()))
 
 
 def _draw_images(painter: QPainter, sheet: Sheet, area: QRectF) -> None:
@@ -73,7 +72,8 @@ def _draw_images(painter: QPainter, sheet: Sheet, area: QRectF) -> None:
         is_right, title = slot.side is Side.RIGHT, f"No {slot} view"
         if source := sheet.exam.slots.get(slot):
             image = sheet.images[source]
-            title = f"{source.label}\n{captions.warnings_of(sheet.exam, image)}"
+            label = source.label + ", set by user" * bool(source.assigned)
+            title = f"{label}\n{captions.warnings_of(sheet.exam, image)}"
             painter.save()
             painter.setClipRect(cell)
             painter.translate(

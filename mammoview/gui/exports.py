@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from mammoview.errors import MammoViewError
 from mammoview.exams.model import Exam
-from mammoview.files import replacing
+from mammoview.files import write_bytes
 from mammoview.gui.background import Lane, without_job
 from mammoview.gui.layout_picture import layout_png
 from mammoview.gui.light_box import LightBox
@@ -79,7 +79,7 @@ class Exports(QObject):
         path, with_identity = self._ask_with_identity("Export the layout", "layout.png")
         if path and (display := self._review.viewing.display):
             data = layout_png(self._light_box, display, with_identity)
-            self._write(path, partial(_write_bytes, data))
+            self._write(path, partial(write_bytes, data=data))
 
     def _ask_with_identity(self, title: str, name: str) -> tuple[Path | None, bool]:
         """The choice is a kind of file, so that it starts from "without" every time."""
@@ -107,11 +107,6 @@ class Exports(QObject):
 
     def _say_saved(self, path: Path) -> None:
         self.said.emit(f"Saved {path}")
-
-
-def _write_bytes(data: bytes, path: Path) -> None:
-    with replacing(path) as scratch:
-        scratch.write_bytes(data)
 
 
 def _export_readings(database: Database, path: Path) -> None:

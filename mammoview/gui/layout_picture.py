@@ -31,7 +31,7 @@ def layout_png(light_box: LightBox, display: Display, with_identity: bool) -> by
 
 def _set_identity(viewport: Viewport, display: Display, is_shown: bool) -> None:
     cell, shown = viewport.cell, viewport.captions
-    exam = display.prior if cell.is_prior and display.prior else display.exam
+    exam = display.exam_of(cell)
     if is_shown:
         viewport.captions = replace(shown, identity=captions.identity_of(exam))
         return

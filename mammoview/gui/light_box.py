@@ -200,7 +200,7 @@ class LightBox(QObject):
             layers.mark_figure(mark, n + 1, n == self._desk.selected, image)
             for n, mark in marks.items()
         ]
-        exam = display.prior if cell.is_prior and display.prior else display.exam
+        exam = display.exam_of(cell)
         is_on_part = 0 <= self._part < len(self._parts) and self.framing == self._parts[self._part]
         part = f"part {self._part + 1} of {len(self._parts)}" if is_on_part else ""
         shows_identity = self.corner_text and not viewing.hide_identity

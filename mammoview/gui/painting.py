@@ -11,10 +11,13 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage, QPainter, QPainte
 from mammoview.arrays import Bytes, Doubles
 from mammoview.exams.geometry import transform_points
 from mammoview.exams.marks import Shape
+from mammoview.hanging.overlay import FINDING_COLOUR
 
-TEXT, WARNING, AI, READER, SELECTED = "#b8c0cc", "#f0b452", "#7fd8ff", "#7fe0a0", "#ffe680"
+TEXT, WARNING, READER, SELECTED = "#b8c0cc", "#f0b452", "#7fe0a0", "#ffe680"
+AI = QColor(*FINDING_COLOUR).name()
 _POINT_RADIUS = 9
 _TICK = 5
+_BEHIND_TEXT = "#a0000000"  # keeps text legible on bright tissue
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,11 +111,9 @@ def text_image(
     size = QFontMetrics(font).boundingRect(QRect(0, 0, width, 4000), flags, text).size()
     area = QRect(1, 1, min(size.width(), width), size.height() if text else 0)
     image = QImage(area.width() + 2, area.height() + 2, QImage.Format.Format_ARGB32_Premultiplied)
-    image.fill(0)
+    image.fill(QColor(_BEHIND_TEXT) if text else Qt.GlobalColor.transparent)
     with QPainter(image) as painter:
         painter.setFont(font)
-        for offset in (-1, 1):  # a shadow keeps text legible on bright tissue
-            painter.drawText(area.translated(offset, offset), flags, text)
         painter.setPen(QColor(colour))
         painter.drawText(area, flags, text)
     return image

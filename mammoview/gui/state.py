@@ -8,6 +8,7 @@ from mammoview.exams.loading import LoadedExam
 from mammoview.exams.model import Exam, Slot
 from mammoview.hanging.overlay import OPACITY
 from mammoview.hanging.shelf import Pictures, as_loaded
+from mammoview.hanging.steps import Cell
 from mammoview.jobs.job import Progress
 from mammoview.scoring.result import Finding, Heatmap, Links, MapKind, Result
 
@@ -44,6 +45,9 @@ class Display:
     @cached_property
     def loaded(self) -> LoadedExam | None:
         return as_loaded(self.exam, self.pictures)
+
+    def exam_of(self, cell: Cell) -> Exam:
+        return self.prior if cell.is_prior and self.prior else self.exam
 
     def heatmap(self, slot: Slot, kind: MapKind) -> Heatmap | None:
         if kind is MapKind.LINKS and self.links and self.pointer:

@@ -23,7 +23,7 @@ from mammoview.hanging.tone import Tone
 _Align = Qt.AlignmentFlag
 _MARGIN = 8
 _LOCATOR_HEIGHT = 56
-_DIVIDER, _BEHIND_LABELS = QColor("#22262d"), QColor("#90000000")
+_DIVIDER = QColor("#22262d")
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,6 @@ class Viewport(QWidget):
             painting.stroke(painter, path, figure.colour, ratio)
             label = self._text(figure.text, figure.colour, _Align.AlignHCenter)
             place = painting.label_place(path.boundingRect(), label, area)
-            painter.fillRect(QRect(place, label.size()), _BEHIND_LABELS)
             painter.drawImage(place, label)
         painter.restore()
 

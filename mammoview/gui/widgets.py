@@ -1,7 +1,7 @@
 """Small widgets that show text as text, never as markup."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QMessageBox, QWidget
+from PySide6.QtCore import QAbstractItemModel, Qt
+from PySide6.QtWidgets import QLabel, QMessageBox, QTableView, QWidget
 
 
 def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
@@ -9,6 +9,18 @@ def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setObjectName(style)
     return made
+
+
+def compact_table(model: QAbstractItemModel) -> QTableView:
+    """Of whole rows with one line each, unsorted at first."""
+    table = QTableView(showGrid=False, wordWrap=False)
+    table.setModel(model)
+    table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+    table.verticalHeader().hide()
+    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 6)
+    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+    table.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+    return table
 
 
 def restyle(widget: QWidget, style: str) -> None:

@@ -6,14 +6,13 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QHeaderView,
     QLineEdit,
-    QTableView,
     QWidget,
 )
 
 from mammoview.gui.entries import COLUMNS, Entry, Status
 from mammoview.gui.fields import Combo
 from mammoview.gui.review import Review
-from mammoview.gui.widgets import label
+from mammoview.gui.widgets import compact_table, label
 
 _TITLES = tuple(COLUMNS)
 _WIDEST = ("", "2000-00-00", "Views ▾", "Not saved", "failed")
@@ -70,19 +69,13 @@ class Worklist(QWidget):
         self.filter.setAccessibleName("Status")
         self.filter.addItems(["All", *Status])
         self.count = label(style="quiet")
-        self.table = table = QTableView(showGrid=False, wordWrap=False)
-        table.setModel(self._model)
+        self.table = table = compact_table(self._model)
         table.setTabKeyNavigation(False)
         table.setAccessibleName("Exams")
-        table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        table.verticalHeader().hide()
         table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.header = header = table.horizontalHeader()
         header.setHighlightSections(False)
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
         for column, widest in enumerate(_WIDEST):

@@ -10,6 +10,7 @@ from mammoview.scoring.result import Finding, Heatmap
 CLEAR_BELOW = 0.25
 """The share of the full scale under which a map draws nothing."""
 OPACITY = 0.5
+FINDING_COLOUR = (127, 216, 255)
 _SOLID_ABOVE = 0.6
 
 

@@ -13,7 +13,7 @@ import xxhash
 
 from mammoview.errors import MammoViewError
 from mammoview.exams.indexing import index_paths
-from mammoview.exams.model import Exam, Index
+from mammoview.exams.model import Exam, Index, Slot
 from mammoview.export import nyu
 from mammoview.export.names import FileNames
 from mammoview.export.scores import COLUMNS, ScoredExam, exam_row, unreadable_file_row, write_maps
@@ -99,11 +99,12 @@ def run_batch(request: BatchRequest, service: ScoringService, job: Job) -> Batch
         except Cancelled:
             if not batch.scored:
                 raise
-        batch.write()
-    if not batch.left:
+        out = batch.write()
+    # A cluster's results are in no database, so a second try would have to score all again.
+    if not (batch.left or (request.scheduler and batch.failures)):
         journal.path.unlink(missing_ok=True)
     failures, not_exported = tuple(batch.failures), tuple(batch.not_exported)
-    return BatchSummary(request.out, batch.scored, failures, len(batch.left), not_exported)
+    return BatchSummary(out, batch.scored, failures, len(batch.left), not_exported)
 
 
 class _Batch:
@@ -122,6 +123,7 @@ class _Batch:
             journal,
         )
         self._unreadable = [unreadable_file_row(file) for file in index.skipped if file.failed]
+        self._damaged_folders = {file.path.parent for file in index.skipped if file.failed}
         names = FileNames()
         self._exams = [(exam, names.take(exam.exam_id)) for exam in exams]
         self.scored = 0
@@ -152,11 +154,28 @@ class _Batch:
                 times.append(time.monotonic() - job.paused_seconds)
                 job.report(self._progress([self._count(row, exam)], times))
 
-    def write(self) -> None:
-        rows = ({name: row.get(name) for name in COLUMNS} for _, row in self._rows())
-        write_csv(self._request.out, COLUMNS, chain(rows, self._unreadable))
-        if self._request.nyu:
+    def write(self) -> Path:
+        """A cancelled batch leaves an earlier run's files as they are."""
+        out = self._request.out
+        if is_aside := bool(self.left) and out.exists():
+            out = out.with_stem(f"{out.stem}-cancelled")
+        rows = (self._with_doubt(exam, row) for exam, row in self._rows())
+        write_csv(out, COLUMNS, chain(rows, self._unreadable))
+        if self._request.nyu and not is_aside:
             nyu.write_nyu(self._request.nyu, self._rows, self._labels)
+        return out
+
+    def _with_doubt(self, exam: Exam, row: Row) -> Row:
+        """A file too damaged to name its exam may be the view that an exam lacks."""
+        folders = {image.path.parent for image in exam.images}
+        if (
+            row["status"] == "ok"
+            and len(exam.slots) < len(Slot)
+            and folders & self._damaged_folders
+        ):
+            doubt = "An unreadable file in its folder may be one of its views."
+            return {**row, "warnings": f"{row['warnings']} {doubt}".strip()}
+        return row
 
     def _rows(self) -> Iterator[tuple[Exam, Row]]:
         for exam, name in self._exams:

@@ -55,7 +55,7 @@ def _device(name: str) -> Check:
     device = best_device()
     detail = f"{device} (PyTorch {TORCH_VERSION})"
     if device.kind == "cpu" and shutil.which("nvidia-smi"):
-        remedy = f"PyTorch cannot use the NVIDIA GPU. Update its driver. {_REINSTALL}"
+        remedy = "PyTorch cannot use the NVIDIA GPU. Update its driver, uninstall, and install."
         return Check(name, "note", detail, remedy)
     return Check(name, "ok", detail)
 
@@ -93,7 +93,7 @@ def _database(name: str) -> Check:
 
     if not default_path().exists():
         return Check(name, "ok", "None yet")
-    Database().check_sound()
+    Database(upgrade=False).check_sound()
     return Check(name, "ok", str(default_path()))
 
 

@@ -1,5 +1,6 @@
 """Scoring on a Dask cluster, or on every local GPU. The workers must see the files' paths."""
 
+import multiprocessing
 import os
 import threading
 from collections.abc import Iterable
@@ -10,6 +11,7 @@ from typing import Any
 
 from mammoview.errors import BundleError, FatalError, ImageError, MammoViewError
 from mammoview.exams.model import Exam
+from mammoview.jobs.decoders import Decoders, decoded
 from mammoview.jobs.engines import Results, in_order
 from mammoview.jobs.job import Job
 from mammoview.jobs.scoring import ScoringService
@@ -53,7 +55,7 @@ def on_cluster(scheduler: str, exams: Iterable[Exam], service: ScoringService, j
         def submit(exam: Exam) -> Any:
             if client.status != "running":
                 raise LostCluster
-            return client.submit(_score, exam, folders, ids, pure=False)
+            return client.submit(_score, Exam("", "", exam.images), folders, ids, pure=False)
 
         yield from in_order(exams, submit, finish, _EXAMS_AHEAD, job)
 
@@ -86,14 +88,17 @@ def _local_gpus() -> Any:
 def _score(exam: Exam, folders: tuple[Path, ...], ids: tuple[str, str]) -> Result:
     """On a worker. Its threads read files side by side and take turns on the networks."""
     with _loading:
-        service = _service(folders, ids)
-    return service.score_files(exam, Job())
+        service, decoders = _service(folders, ids)
+    return service.finish(exam, decoded(decoders.submit(exam)), Job())
 
 
 @cache
-def _service(folders: tuple[Path, ...], ids: tuple[str, str]) -> ScoringService:
+def _service(folders: tuple[Path, ...], ids: tuple[str, str]) -> tuple[ScoringService, Decoders]:
     """From the same folders if the worker sees them, and else its own active bundles."""
     models = Models.open(*(folder if folder.is_dir() else None for folder in folders))
     if models.ids != ids:
         raise BundleError(f"A worker has the bundles {' and '.join(models.ids)}, not these.")
-    return ScoringService(models, database=None)
+    # A daemon may have no children, lest they outlive it. Decoders end with their parent.
+    multiprocessing.current_process().daemon = False
+    service = ScoringService(models, database=None)
+    return service, Decoders(service, distributed.get_worker().state.nthreads)

@@ -66,6 +66,9 @@ class Job:
             started = time.monotonic()
             self._running.wait()
             self.paused_seconds += time.monotonic() - started
+        self.check_cancelled()
+
+    def check_cancelled(self) -> None:
         if self.cancelled:
             raise Cancelled
 

@@ -76,7 +76,8 @@ class ScoringService:
                 try:
                     save_result(self.database, result, listing_key(exam, self.models))
                 except StoreError as error:
-                    return replace(result, warnings=(*result.warnings, f"Not stored. {error}"))
+                    note = f"Not stored. {error}".replace(f" {self.database.path}", "")
+                    return replace(result, warnings=(*result.warnings, note))
         return result
 
     def score(self, loaded: LoadedExam, job: Job, urgent: bool = True) -> Result:
@@ -104,7 +105,7 @@ class ScoringService:
 
     @contextmanager
     def _networks(self, job: Job, urgent: bool) -> Iterator["Scorer"]:
-        with self._turns.taken(urgent):
+        with self._turns.taken(urgent, job.check_cancelled):
             job.check()
             if self._scorer is None:
                 job.report(Progress("Loading the networks"))

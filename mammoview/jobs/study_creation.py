@@ -246,7 +246,6 @@ def _blinded(
         ),
         images=sources,
         ai_scores=None if isinstance(result, str) else result.scores,
-        ai_failure=result if isinstance(result, str) else "",
     )
 
 

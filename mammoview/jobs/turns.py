@@ -1,7 +1,7 @@
 """Whose turn it is on the networks."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
@@ -14,8 +14,9 @@ class Turns:
         self._urgent_waiting = 0
 
     @contextmanager
-    def taken(self, urgent: bool) -> Iterator[None]:
-        self._take(urgent)
+    def taken(self, urgent: bool, check: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """`check` can raise, to give up waiting."""
+        self._take(urgent, check)
         try:
             yield
         finally:
@@ -25,15 +26,17 @@ class Turns:
         """For a holder that is not urgent, between two steps of its work."""
         if self._urgent_waiting:
             self._release()
-            self._take(urgent=False)
+            self._take(False, lambda: None)
 
-    def _take(self, urgent: bool) -> None:
+    def _take(self, urgent: bool, check: Callable[[], None]) -> None:
         with self._changed:
             self._urgent_waiting += urgent
-            self._changed.wait_for(
-                lambda: not self._is_taken and (urgent or not self._urgent_waiting)
-            )
-            self._urgent_waiting -= urgent
+            try:
+                while self._is_taken or (self._urgent_waiting and not urgent):
+                    check()
+                    self._changed.wait(0.05)
+            finally:
+                self._urgent_waiting -= urgent
             self._is_taken = True
 
     def _release(self) -> None:

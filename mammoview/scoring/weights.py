@@ -9,7 +9,7 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from mammoview.errors import BundleError, explain
-from mammoview.files import replacing
+from mammoview.files import write_bytes
 from mammoview.networks.multipatch import MultiPatchDenseNet
 from mammoview.networks.patch_classifiers import PatchClassifier, PyramidPatchClassifier
 from mammoview.networks.resnets import MultiViewResNet
@@ -82,7 +82,6 @@ def save_weights(network: nn.Module, folder: Path) -> dict[str, str]:
     for number, part in enumerate(parts, start=1):
         data = safetensors.torch.save(part)
         name = f"weights-{number}.safetensors"
-        with replacing(folder / name) as scratch:
-            scratch.write_bytes(data)
+        write_bytes(folder / name, data)
         digests[name] = hashlib.sha256(data).hexdigest()
     return digests

@@ -46,7 +46,7 @@ def calibration_curve(
     truth: Array, scores: Array, bins: int = 5
 ) -> tuple[list[float], list[float]]:
     """The mean score and the share of positives in equally filled bins."""
-    groups = [each for each in np.array_split(np.argsort(scores), bins) if each.size]
-    return [float(scores[each].mean()) for each in groups], [
-        float(truth[each].mean()) for each in groups
-    ]
+    from sklearn import calibration  # slow to import
+
+    shares, means = calibration.calibration_curve(truth, scores, n_bins=bins, strategy="quantile")
+    return means.tolist(), shares.tolist()

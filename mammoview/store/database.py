@@ -22,7 +22,8 @@ _LOCK_WAIT_SECONDS = 5
 class Database:
     """Safe on any thread, and beside another running copy."""
 
-    def __init__(self, path: Path | None = None) -> None:
+    def __init__(self, path: Path | None = None, upgrade: bool = True) -> None:
+        """Without `upgrade`, an older format is left as it is, and can only be checked."""
         self.path = path or default_path()
         self._engine = sa.create_engine(
             sa.URL.create("sqlite", database=str(self.path)),
@@ -35,7 +36,7 @@ class Database:
         if not self.path.exists():
             self.path.touch(mode=0o600)
         if (revision := self._revision()) != REVISION:
-            self._migrate(revision)
+            self._migrate(revision, upgrade)
 
     @contextmanager
     def transaction(self, writing: bool = False) -> Iterator[Session]:
@@ -73,7 +74,8 @@ class Database:
         if verdict != "ok":
             raise StoreError(f"The database {self.path} is damaged: {verdict}")
         with self.transaction(writing=True) as session:
-            session.execute(sa.text("DELETE FROM alembic_version WHERE 0"))
+            session.execute(sa.text("CREATE TABLE probe (x)"))
+            session.rollback()
 
     def _revision(self) -> str | None:
         with self.transaction() as session:
@@ -81,7 +83,7 @@ class Database:
                 return None
             return str(session.scalar(sa.text("SELECT version_num FROM alembic_version")))
 
-    def _migrate(self, revision: str | None) -> None:
+    def _migrate(self, revision: str | None, upgrade: bool) -> None:
         from alembic import command, config, script  # slow to import, and seldom needed
 
         settings = config.Config()
@@ -93,6 +95,9 @@ class Database:
                     f"The database {self.path} was written by a newer MammoView. "
                     "It is unchanged; upgrade MammoView to open it."
                 )
+        if not upgrade:
+            return
+        if revision:
             name = f"{self.path.stem}-{revision}-{datetime.now():%Y%m%d-%H%M%S}.sqlite"
             self.back_up(self.path.parent / "backups" / name)
         with self.transaction(writing=True) as session:

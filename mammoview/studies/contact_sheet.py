@@ -11,7 +11,7 @@ from mammoview.exams.geometry import resize
 from mammoview.exams.grey import eight_bit, look_up
 from mammoview.exams.model import Image
 from mammoview.exams.pixels import load_image
-from mammoview.files import replacing
+from mammoview.files import write_bytes
 
 _COLUMNS, _ROWS, _CELL_PX, _CAPTION_PX = 4, 3, 640, 28
 # Text can lie outside the usual window, where a reader would find it by windowing.
@@ -43,6 +43,5 @@ def write_pages(images: Sequence[Image], folder: Path) -> list[Path]:
             caption = f"{image.key}   {image.shape[1]} x {image.shape[0]}"
             cv2.putText(page, caption, (left, top - 7), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (255,))
         pages.append(folder / f"page-{len(pages) + 1:03}.png")
-        with replacing(pages[-1]) as scratch:
-            scratch.write_bytes(cv2.imencode(".png", page)[1].tobytes())
+        write_bytes(pages[-1], cv2.imencode(".png", page)[1].tobytes())
     return pages

@@ -159,7 +159,6 @@ class CaseKey(Strict):
     lesions: tuple[LesionBox, ...]
     images: dict[Opaque, SourceImage]
     ai_scores: Scores | None
-    ai_failure: str
 
 
 class Key(Strict):

@@ -48,7 +48,8 @@ def train_multiview(
 
     def draw_views(random: np.random.Generator, drawn: Sequence[Views]) -> list[list[View]]:
         varied = [[vary_view(view, random) for view in views.values()] for views in drawn]
-        if not (transformer and recipe.window_share):
+        can_cut = all(view.can_be_cut for views in varied for view in views)
+        if not (transformer and recipe.window_share and can_cut):
             return varied
         share = _WINDOW_TOKENS if random.random() < recipe.window_share else _WHOLE_VIEW_TOKENS
         hidden = random.random(len(varied)) < _HIDDEN_LESIONS_SHARE

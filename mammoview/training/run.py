@@ -38,13 +38,27 @@ class Plan:
     fold: int = 0
 
     @property
+    def origin(self) -> str:
+        """The weights that training starts from."""
+        recipe = self.recipe
+        pretrained = f"{recipe.architecture.backbone}.{recipe.initial_weights or 'random'}"
+        return self.start_from.card.id if self.start_from else pretrained
+
+    @property
     def is_done(self) -> bool:
         """Whether `out` holds this plan's bundle. Another bundle there is an error."""
         if not (self.out / CARD_NAME).exists():
             return False
         card, recipe = Bundle.open(self.out).card, self.recipe
         wanted = recipe.architecture, recipe.preprocessing, recipe.settings, recipe.validation_share
-        if (card.experiment, card.training.seed) != (wanted, recipe.seed):
+        made = card.training
+        cases = self.dataset.splits(recipe.validation_share, self.fold)["train"]
+        hashes = image_hashes(cases)
+        if (
+            (card.experiment, made.seed, made.initial_weights) != (wanted, recipe.seed, self.origin)
+            or (made.images, made.has_seen(hashes)) != (len(cases), len(hashes))
+            or made.patch_data != tuple(source for _, source in self.patch_data)
+        ):
             raise MammoViewError(
                 f"{self.out} holds another bundle. Choose another folder, or remove it."
             )
@@ -86,7 +100,6 @@ def train_bundle(plan: Plan) -> Bundle:
     round_for_storage(network.eval().requires_grad_(False))
     predictions = predict(network, recipe, validation.cases)
     peaks = predictions.map_peaks[validation.truth("image") & np.isfinite(predictions.map_peaks)]
-    initial = f"{recipe.architecture.backbone}.{recipe.initial_weights or 'random'}"
     card = Card(
         name=recipe.name,
         architecture=recipe.architecture,
@@ -97,7 +110,7 @@ def train_bundle(plan: Plan) -> Bundle:
         training=Training(
             data=plan.source,
             patch_data=tuple(source for _, source in plan.patch_data),
-            initial_weights=plan.start_from.card.id if plan.start_from else initial,
+            initial_weights=plan.origin,
             seed=recipe.seed,
             validation_share=recipe.validation_share,
             validation_fold=plan.fold,

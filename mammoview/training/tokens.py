@@ -23,6 +23,11 @@ class View:
     malignant: bool
     """Whether the kept tokens show a cancer."""
 
+    @property
+    def can_be_cut(self) -> bool:
+        """A window could miss a cancer that has no box."""
+        return not self.malignant or MALIGNANT in self.covered
+
 
 def vary_view(example: Example, random: np.random.Generator) -> View:
     size = len(example.pixels)
@@ -37,7 +42,8 @@ def vary_view(example: Example, random: np.random.Generator) -> View:
     pixels = resize(warp(example.pixels, to_varied, size, size), *[size // OVERSAMPLE] * 2)
     tokens = transform_points(inverse(to_varied), (_token_places(grid) + 0.5) * size / grid)
     covered = np.full(len(tokens), NORMAL if example.case.fully_boxed else UNKNOWN)
-    for lesion, box in zip(example.case.lesions, example.boxes, strict=True):
+    boxed = zip(example.case.lesions, example.boxes, strict=True)
+    for lesion, box in sorted(boxed, key=lambda pair: pair[0].malignant is True):
         radii = (box[1] - box[0]) / 2 + 0.45 * size / grid
         inside = (((tokens - box.mean(0)) / radii) ** 2).sum(-1) <= 1
         covered[inside] = {True: MALIGNANT, False: BENIGN, None: UNKNOWN}[lesion.malignant]

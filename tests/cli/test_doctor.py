@@ -1,5 +1,7 @@
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -23,6 +25,13 @@ def test_a_sound_installation(capsys, models):
     assert problems(capsys) == {}
     assert run("doctor") == 0
     assert models.ids[1] in capsys.readouterr().out
+
+
+def test_an_older_database_is_checked_and_not_upgraded(capsys):
+    with closing(sqlite3.connect(path := Database().path, isolation_level=None)) as connection:
+        connection.execute("UPDATE alembic_version SET version_num = '0001'")
+    before = path.read_bytes()
+    assert (problems(capsys), path.read_bytes()) == ({}, before)
 
 
 @pytest.mark.skipif(not shutil.which("apt-get"), reason="the remedy is Debian's")

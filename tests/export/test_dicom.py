@@ -17,11 +17,12 @@ import pydicom
 import pytest
 
 from mammoview import open_exams
+from mammoview.errors import MammoViewError
 from mammoview.exams.demo import demo_folders
 from mammoview.exams.geometry import scaling
 from mammoview.exams.model import Slot
 from mammoview.export.dicom.writing import write_results
-from mammoview.export.overlays import AI_COLOUR
+from mammoview.hanging.overlay import FINDING_COLOUR
 from mammoview.scoring.result import Finding, Heatmap, MapKind, Result, Scores
 from tests.helpers import centre_of, only_exam, output_of, program, read_csv, run, shown
 from tests.helpers import load as load_file
@@ -87,7 +88,7 @@ def test_findings_land_on_the_anatomy_however_the_source_is_stored(tmp_path, mod
 
     picture = pydicom.dcmread(capture).pixel_array.astype(float)
     scale = len(picture) / len(breast())
-    is_outline = (picture == AI_COLOUR).all(2)
+    is_outline = (picture == FINDING_COLOUR).all(2)
     is_outline[: round((MASS[1] - 14) * scale)] = False  # the label
     for marked in (is_outline, picture[..., 0] - picture[..., 2] > 50):
         assert centre_of(marked.astype(float)) / scale == pytest.approx(np.add(MASS, 0.5), abs=3)
@@ -129,6 +130,50 @@ def test_all_three_are_written_when_nothing_was_found(tmp_path, models):
     assert len(again) == 3, "an earlier run's files must go"
     index = open_exams(source, tmp_path / "out")
     assert [len(exam.images) for exam in index.exams] == [2], "a result is not a mammogram"
+
+
+def table_from(first):
+    item = pydicom.Dataset()
+    item.add_new("LUTDescriptor", "SS", [4096, first, 16])
+    item.add_new("LUTData", "OW", (np.linspace(0, 1, 4096) ** 2 * 65535).astype("<u2").tobytes())
+    return [item]
+
+
+RGB = {"SamplesPerPixel": 3, "PhotometricInterpretation": "RGB", "PlanarConfiguration": 0}
+ODD_SOURCES = {
+    "cyrillic": {"SpecificCharacterSet": "ISO_IR 144", "PatientName": "Щ" * 25 + "^" + "Ж" * 25},
+    "japanese": {"SpecificCharacterSet": ["", "ISO 2022 IR 87"], "PatientName": "A^B=山田^花子"},
+    "dates": {"PatientBirthDate": "00000101", "StudyDate": "20200230", "StudyTime": "1200-"},
+    "synthetic": {
+        "SOPClassUID": pydicom.uid.BreastTomosynthesisImageStorage,
+        "ImageType": ["DERIVED", "PRIMARY", "TOMOSYNTHESIS", "GENERATED_2D"],
+        "RescaleSlope": 2,
+    },
+    "signed table": {
+        "pixels": breast().astype(np.int16) - 2048,
+        "PixelRepresentation": 1,
+        "VOILUTSequence": table_from(-2048),
+    },
+    "colour": {
+        "pixels": np.dstack([(breast() >> 4).astype(np.uint8)] * 3),
+        "SOPClassUID": pydicom.uid.SecondaryCaptureImageStorage,
+        **RGB | {"BitsAllocated": 8, "BitsStored": 8, "HighBit": 7},
+    },
+}
+
+
+@pytest.mark.parametrize("kind", ODD_SOURCES)
+def test_odd_sources_give_valid_results(tmp_path, models, kind):
+    source = write_dicom(tmp_path / "in.dcm", **ODD_SOURCES[kind])
+    paths = export(source, tmp_path / "out", models, np.array(MASS))
+    check_valid(paths)
+    name = pydicom.dcmread(source).get("PatientName", "")
+    assert [str(pydicom.dcmread(each).PatientName).strip("^") for each in paths] == [name] * 3
+
+
+def test_images_that_share_a_uid_are_refused(tmp_path, models):
+    with pytest.raises(MammoViewError, match="wrong image"):
+        export(write_exam(tmp_path / "in", SOPInstanceUID="1.2.9"), tmp_path / "out", models)
 
 
 def test_a_vendor_s_image_with_tables_and_windows(tmp_path, models, data):

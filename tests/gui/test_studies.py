@@ -206,7 +206,7 @@ def test_three_readers_at_two_sites(qtbot, open_window, study_window, data, tmp_
     designer.fields["exams"].setPlainText(str(exams))
     designer.fields["truth"].line.setText(str(truth))
     ai = write_table(tmp_path / "ai.csv", ("exam_id", "score"), *((each, 0.5) for each in found))
-    designer.fields["ai.table"].line.setText(str(ai))
+    qtbot.keyClicks(designer.fields["ai.table"].line, str(ai))
     designer.fields["readers"].setPlainText("Ann\nBo\nCy")
     for _ in designer.pageIds()[1:]:
         click(qtbot, designer.button(QWizard.WizardButton.NextButton))

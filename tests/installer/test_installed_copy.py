@@ -17,6 +17,7 @@ def test_the_wheel_opens_scores_reads_and_exports_without_any_connection(tmp_pat
     subprocess.run(build, cwd=ROOT, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
+    assert "torch==" in (tmp_path / "site" / "mammoview" / "constraints.txt").read_text()
     exams = write_exam(tmp_path / "in", slots=["LCC"], ImagerPixelSpacing=None)
     home.mkdir(mode=0o755)
     watch = [program("strace"), "-f", "--seccomp-bpf", "-e", "trace=network", "-o", "calls"]

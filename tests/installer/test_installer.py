@@ -48,6 +48,8 @@ def test_install_offline_upgrade_and_uninstall(tmp_path):
     command = home / ".local" / "bin" / "mammoview"
     assert output_of(command) == "old\n"
     assert install(INSTALLER, "--from", write_wheel(tmp_path, "new"), "--default-torch") == 0
+    program = home / ".local" / "opt" / "mammoview"
+    (program / "environment" / "made-by").write_text("another Python")
     assert install(INSTALLER, "--from", "absent.whl") == 1
     assert output_of(command) == "new\n"
 
@@ -57,9 +59,10 @@ def test_install_offline_upgrade_and_uninstall(tmp_path):
     assert output_of(*shlex.split(fields["Exec"])) == "new\n"
     assert Path(fields["Icon"]).is_file()
 
-    assert install(home / ".local" / "opt" / "mammoview", "--uninstall") == 0
+    (program / "notes").write_text("the user's own")
+    assert install(program, "--uninstall") == 0
     left = [path for path in (home / ".local").rglob("*") if path.is_symlink() or path.is_file()]
-    assert (left, data.read_text()) == ([data], "readings")
+    assert (sorted(left), data.read_text()) == ([program / "notes", data], "readings")
 
 
 @pytest.mark.parametrize("name", ["icon.ico", "icon.icns"])

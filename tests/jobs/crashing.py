@@ -1,6 +1,6 @@
 import os
 
-from mammoview.jobs.engines import _read_files
+from mammoview.jobs.decoders import _read_files
 
 
 def read_or_crash(exam, *rest):

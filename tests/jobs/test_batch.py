@@ -76,6 +76,17 @@ def test_cancelling_keeps_what_was_scored(service, exams, tmp_path):
     assert (reports[-1].total, summary.not_reached) == (3, 1)
     assert " a minute, about " in str(reports[-1])
 
+    finished = read_csv(run_batch(BatchRequest((exams,), summary.out), service, Job()).out)
+    job = Job(cancel_after_two)
+    assert run_batch(BatchRequest((exams,), summary.out), service, job).out.stem == "out-cancelled"
+    assert read_csv(summary.out) == finished
+
+
+def test_a_view_too_damaged_to_name_its_exam_is_not_quietly_missing(service, exams, tmp_path):
+    cut_short(exams / "1" / "LCC.dcm", keep=0.0006)
+    rows = read_csv(run_batch(BatchRequest((exams,), tmp_path / "out.csv"), service, Job()).out)
+    assert ["unreadable file" in row["warnings"] for row in rows] == [False, True, False, False]
+
 
 def test_the_results_never_replace_an_input(service, tmp_path):
     manifest = tmp_path / "manifest.csv"

@@ -11,14 +11,14 @@ import pytest
 
 from benchmarks.batch import rows_so_far, write_small_exams
 from mammoview import open_exams
-from mammoview.jobs import engines
+from mammoview.jobs import decoders, engines
 from mammoview.jobs.batch import BatchRequest, run_batch
-from mammoview.jobs.job import Job
+from mammoview.jobs.job import Cancelled, Job
 from mammoview.jobs.scoring import ScoringService
 from mammoview.jobs.turns import Turns
 from tests.helpers import read_csv, run
 from tests.jobs.crashing import read_or_crash
-from tests.phantoms import write_dicom
+from tests.phantoms import write_dicom, write_exam
 
 
 @pytest.fixture(scope="module")
@@ -65,8 +65,8 @@ def test_a_decoder_that_crashes_or_hangs_costs_only_its_exam(service, tmp_path, 
     exams[0] = replace(
         exams[0], images=(replace(exams[0].images[0], path=tmp_path / "pipe", stamp=None),)
     )
-    monkeypatch.setattr(engines, "DECODING_SECONDS", 6)
-    monkeypatch.setattr(engines, "_read_files", read_or_crash)
+    monkeypatch.setattr(decoders, "DECODING_SECONDS", 6)
+    monkeypatch.setattr(decoders, "_read_files", read_or_crash)
     reasons = [each.reason for each in engines.in_processes(exams, service, Job())]
     assert reasons == [
         "Reading the files took over 6 seconds.",
@@ -112,6 +112,23 @@ def test_urgent_work_goes_between_two_steps_of_other_work():
         turns.give_way()
         order.append("step")
     assert order == ["step", "urgent", "step"]
+
+
+def test_waiting_for_a_turn_can_be_cancelled():
+    turns, job = Turns(), Job()
+    job.cancel()
+    with turns.taken(urgent=False), pytest.raises(Cancelled), turns.taken(True, job.check):
+        pass
+    with turns.taken(urgent=False):
+        assert not turns._urgent_waiting
+
+
+def test_the_nyu_files_tell_equal_file_names_apart(service, tmp_path):
+    for seed in (1, 2):
+        write_exam(tmp_path / str(seed), slots=["LCC"], seed=seed)
+    run_batch(BatchRequest((tmp_path,), tmp_path / "out.csv", nyu=tmp_path / "nyu"), service, Job())
+    names = [row["image_index"] for row in read_csv(tmp_path / "nyu" / "image_predictions.csv")]
+    assert names == ["1.2.3.1/LCC.dcm", "1.2.3.2/LCC.dcm"]
 
 
 def test_the_nyu_files(service, tmp_path):

@@ -67,7 +67,9 @@ def test_a_patchs_logits_are_the_mean_of_its_cells(classifier_type, sides):
     assert [each.shape[1:3] for each in features] == list(
         zip(classifier.channels, sides, strict=True)
     )
-    torch.testing.assert_close(classifier.forward_cells(features).mean((2, 3)), classifier(patches))
+    torch.testing.assert_close(
+        classifier.forward_places(features).mean((2, 3)), classifier(patches)
+    )
 
 
 @pytest.mark.parametrize(("fusion", "sides_share"), [("concatenation", False), ("view-wise", True)])

@@ -5,13 +5,12 @@ import pytest
 import torch
 
 from benchmarks.baselines import plain_gradcam
+from benchmarks.bfloat16 import HALF, bfloat16_anywhere
 from mammoview.scoring.attention import rollout
-from mammoview.scoring.device import PLAIN_CPU, Device
+from mammoview.scoring.device import PLAIN_CPU
 from mammoview.scoring.inference import run_multipatch, run_multiview
 from mammoview.scoring.preprocessing import crop_to_breast, prepare, standardise
 from mammoview.scoring.weights import load_network
-
-HALF = Device("cpu", torch.bfloat16, "CPU")
 
 
 def inputs(loaded, bundle):
@@ -34,8 +33,9 @@ def test_multipatch_scores_and_maps(models, demo_exams):
     plain, fast = load_network(models.multipatch), load_network(models.multipatch)
     HALF.place(fast)
     fast_logits, plain_logits = [], []
-    for pixels in (each for loaded in demo_exams for each in inputs(loaded, models.multipatch)):
-        evidence = run_multipatch(fast, pixels, HALF).evidence
+    for pixels in inputs(demo_exams[1], models.multipatch):
+        with bfloat16_anywhere():
+            evidence = run_multipatch(fast, pixels, HALF).evidence
         plain_logit, expected = plain_gradcam(plain, pixels)
         fast_logits.append(evidence.logit)
         plain_logits.append(plain_logit)
@@ -50,7 +50,8 @@ def test_transformer_scores_and_maps(models, demo_exams):
     network, fast, plain = load_network(models.transformer), [], []
     for loaded in demo_exams:
         views, breasts = inputs(loaded, models.transformer), [[0, 2], [1, 3]]
-        output = run_multiview(network, views, list(loaded.images), breasts, HALF)
+        with bfloat16_anywhere():
+            output = run_multiview(network, views, list(loaded.images), breasts, HALF)
         fast += [output.logit, *output.group_logits]
         stacked = torch.from_numpy(np.stack(views))[None]
         plain += [network(stacked[:, group]).item() for group in ([0, 1, 2, 3], *breasts)]

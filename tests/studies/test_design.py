@@ -26,7 +26,6 @@ def keys(count, salt=0):
             lesions=(),
             images={},
             ai_scores=None,
-            ai_failure="",
         )
         for n in range(count)
     }

@@ -2,7 +2,7 @@
 
 from highdicom import ReferencedImageSequence, sc
 
-from mammoview.exams.blinded_copies import upright_orientation
+from mammoview.exams.dicom_writing import upright_orientation
 from mammoview.exams.model import Side
 from mammoview.export.dicom.study import Source, StudyResult
 from mammoview.export.overlays import line_height, overlaid_picture, write_on
@@ -26,6 +26,7 @@ def secondary_capture(
         "RESEARCH, not for diagnosis",
         f"AI suspicion: breast {out_of_100(breast)}, exam {out_of_100(scores.score)}",
         f"{style.title}. {study.count_findings(source.slot)}",
+        *source.cautions,
     )
     height = line_height(picture)
     away_from_wall = height / 3 if side is Side.RIGHT else picture.shape[1]
@@ -43,5 +44,5 @@ def secondary_capture(
     capture.copy_patient_and_study_information(source.header)
     capture.ImageLaterality, capture.BodyPartExamined = str(side), "BREAST"
     capture.SourceImageSequence = list(ReferencedImageSequence([source.header]))
-    capture.ImageComments = f"{image.source.label}. Bundles: {', '.join(study.result.bundle_ids)}"
+    capture.ImageComments = f"{image.source.label}. Bundles: {', '.join(study.bundle_ids)}"
     return capture

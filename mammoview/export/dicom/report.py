@@ -10,7 +10,7 @@ import mammoview
 from mammoview.arrays import Doubles
 from mammoview.exams.dicom_file import RESULT_MAKER
 from mammoview.exams.model import Side
-from mammoview.export.dicom.study import RESEARCH, Source, StudyResult, uid_of
+from mammoview.export.dicom.study import RESEARCH, Source, StudyResult, in_ascii, uid_of
 from mammoview.scoring.result import Finding
 
 _SERIES = 9001
@@ -73,12 +73,12 @@ def _scores(study: StudyResult) -> sr.MeasurementsAndQualitativeEvaluations:
         f"The scores are for the exam's {', '.join(result.images)}.",
         " ".join(f"{each.slot}: {study.count_findings(each.slot)}." for each in study.sources),
         *result.warnings,
-        *(f"{e.slot}: {e.image.source.doubt}." for e in study.sources if e.image.source.doubt),
+        *(f"{each.slot}: {caution}." for each in study.sources for caution in each.cautions),
         *study.limits.splitlines(),
     )
     comment = sr.CodedConcept("121106", "DCM", "Comment")
     group[0].ContentSequence.extend(
-        [sr.TextContentItem(comment, each, "CONTAINS") for each in comments]
+        [sr.TextContentItem(comment, in_ascii(each), "CONTAINS") for each in comments]
     )
     return group
 
@@ -102,4 +102,4 @@ def _findings(study: StudyResult) -> Iterator[sr.PlanarROIMeasurementsAndQualita
 
 
 def _algorithm(study: StudyResult) -> sr.AlgorithmIdentification:
-    return sr.AlgorithmIdentification(RESULT_MAKER, mammoview.__version__, study.result.bundle_ids)
+    return sr.AlgorithmIdentification(RESULT_MAKER, mammoview.__version__, study.bundle_ids)

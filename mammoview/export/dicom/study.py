@@ -21,6 +21,12 @@ class Source:
     image: UprightImage
     header: Header
 
+    @property
+    def cautions(self) -> list[str]:
+        """Why the side may differ from what the source says."""
+        image = self.image.source
+        return list(filter(None, (image.doubt, "Side and view set by user" * bool(image.assigned))))
+
 
 @dataclass(frozen=True, eq=False)
 class StudyResult:
@@ -30,6 +36,10 @@ class StudyResult:
     sources: tuple[Source, ...]
     limits: str
     """What a reader should know beside a score."""
+
+    @property
+    def bundle_ids(self) -> list[str]:
+        return [in_ascii(each) for each in self.result.bundle_ids]
 
     def uid(self, *name: object) -> str:
         """Equal for equal content, so that an archive keeps one copy of what is sent twice."""
@@ -49,13 +59,18 @@ class StudyResult:
             "software_versions": mammoview.__version__,
             "device_serial_number": "none",
             "content_qualification": "RESEARCH",
-            "specific_character_set": "ISO_IR 192",
+            "specific_character_set": None,  # the source's is set when the object is saved
         }
 
     def count_findings(self, slot: Slot) -> str:
         if self.result.findings is None:
             return "Findings are not given"
         return f"Findings: {len(self.result.findings_on(slot)) or 'none'}"
+
+
+def in_ascii(text: str) -> str:
+    """Which every character set holds."""
+    return text.replace("\N{EN DASH}", "-").encode("ascii", "backslashreplace").decode()
 
 
 def uid_of(*content: object) -> str:

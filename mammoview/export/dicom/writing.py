@@ -30,13 +30,16 @@ def write_results(exam: Exam, result: Result, models: Models, folder: Path) -> N
     headers = source_headers(exam)
     studies = defaultdict(list)
     for (slot, image), header in zip(load_exam(exam).all_images().items(), headers, strict=True):
-        studies[header.StudyInstanceUID, header.PatientID].append(Source(slot, image, header))
+        studies[header.StudyInstanceUID, str(header.PatientID)].append(Source(slot, image, header))
     made = {
-        folder / f"mammoview-{name}.dcm": each
+        folder / f"mammoview-{name}.dcm": (each, source)
         for sources in studies.values()
-        for name, each in _objects(StudyResult(result, tuple(sources), summarise(models)), models)
+        for name, each, source in _objects(
+            StudyResult(result, tuple(sources), summarise(models)), models
+        )
     }
-    for path, each in made.items():
+    for path, (each, source) in made.items():
+        each.SpecificCharacterSet = source.header.SpecificCharacterSet
         with replacing(path) as scratch:
             each.save_as(scratch)
     for kind in ("report", "state", "capture"):  # they could be another patient's
@@ -44,9 +47,11 @@ def write_results(exam: Exam, result: Result, models: Models, folder: Path) -> N
             stale.unlink()
 
 
-def _objects(study: StudyResult, models: Models) -> Iterator[tuple[str, SOPClass]]:
+def _objects(study: StudyResult, models: Models) -> Iterator[tuple[str, SOPClass, Source]]:
+    """Each with the source whose header it follows."""
     style = map_styles(models)[MapKind.GRADCAM]
-    yield f"report-{'-'.join(each.slot for each in study.sources)}", structured_report(study)
+    slots = "-".join(each.slot for each in study.sources)
+    yield f"report-{slots}", structured_report(study), study.sources[0]
     for number, source in enumerate(study.sources, start=1):
-        yield f"state-{source.slot}", presentation_state(study, source, number)
-        yield f"capture-{source.slot}", secondary_capture(study, source, number, style)
+        yield f"state-{source.slot}", presentation_state(study, source, number), source
+        yield f"capture-{source.slot}", secondary_capture(study, source, number, style), source

@@ -21,7 +21,15 @@ from mammoview.errors import MammoViewError
 from mammoview.gui.analysis_fields import FileField
 from mammoview.gui.background import Background, Lane
 from mammoview.gui.power_dialog import PowerDialog
-from mammoview.gui.study.protocol_form import Checks, Field, Lines, fill_form, make_pages, read_form
+from mammoview.gui.study.protocol_form import (
+    Checks,
+    Field,
+    Lines,
+    fill_form,
+    follow_design,
+    make_pages,
+    read_form,
+)
 from mammoview.gui.widgets import label
 from mammoview.jobs.job import Job
 from mammoview.jobs.scoring import ScoringService
@@ -88,6 +96,7 @@ class Designer(QWizard):
         assert isinstance(outputs, Checks)
         for signal in (table.chosen, table.line.textEdited):
             signal.connect(lambda *_: outputs.check_only(["scores"]))
+        follow_design(self.fields)
         fill_form(self.fields, old.key.protocol if old else None)
 
     def done(self, result: int) -> None:
@@ -131,7 +140,7 @@ class Designer(QWizard):
                 self._hint.setText,
             )
             self._background.start(
-                Lane.BATCH,
+                Lane.STUDY,
                 work,
                 lambda _: say(f"Fill in {name}, and choose it above."),
                 say,
@@ -156,7 +165,7 @@ class Designer(QWizard):
             return
         self._set_busy(True)
         self._job = self._background.start(
-            Lane.BATCH,
+            Lane.STUDY,
             partial(create_study, protocol, password, self._service, old=self._old),
             self._show_created,
             self._end,

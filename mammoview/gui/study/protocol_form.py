@@ -48,6 +48,23 @@ Field = QLineEdit | QPlainTextEdit | FileField | Choice | Checks | QCheckBox
 Page = tuple[str, str, dict[str, tuple[str, Field]]]
 
 
+def follow_design(fields: Mapping[str, Field]) -> None:
+    """Grey out the settings that the chosen design does not use."""
+    design, within = fields["design"], fields["within_groups"]
+    assert isinstance(design, Choice)
+    assert isinstance(within, Choice)
+
+    def follow() -> None:
+        is_split = design.word == "split-plot"
+        for name in ("groups", "within_groups"):
+            fields[name].setEnabled(is_split)
+        fields["washout_days"].setEnabled((within if is_split else design).word == "crossover")
+
+    for choice in (design, within):
+        choice.currentIndexChanged.connect(lambda _: follow())
+    follow()
+
+
 def make_pages() -> list[Page]:
     """Each page's title, its explanation, and its settings with their labels."""
     return [
