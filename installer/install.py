@@ -163,8 +163,8 @@ def _wheel_of(source: str, python: Path, folder: Path) -> Path:
 def _pins(wheel: Path, folder: Path) -> Path:
     """The versions that this release was tested with."""
     with zipfile.ZipFile(wheel) as archive:
-        tested = zipfile.Path(archive, "mammoview/constraints.txt")
-        lines = tested.read_text("utf-8").splitlines() if tested.exists() else []
+        names = (name for name in archive.namelist() if name.endswith("/constraints.txt"))
+        lines = b"".join(map(archive.read, names)).decode().splitlines()
     kept = (line for line in lines if not line.startswith(_TORCH_S_OWN))
     (folder / "pins.txt").write_text("\n".join(kept), "utf-8")
     return folder / "pins.txt"

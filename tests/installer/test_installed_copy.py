@@ -12,12 +12,18 @@ from tests.phantoms import write_exam
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_wheel_opens_scores_reads_and_exports_without_any_connection(tmp_path, home):
+def test_the_wheel_opens_scores_reads_and_exports_without_any_connection(
+    tmp_path, home, monkeypatch
+):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-    assert "torch==" in (tmp_path / "site" / "mammoview" / "constraints.txt").read_text()
+    monkeypatch.syspath_prepend(ROOT / "installer")
+    import install
+
+    pins = install._pins(Path(wheel.filename), tmp_path).read_text()
+    assert ("\ntorch==" in pins, "\nnvidia-" in pins) == (True, False)
     exams = write_exam(tmp_path / "in", slots=["LCC"], ImagerPixelSpacing=None)
     home.mkdir(mode=0o755)
     watch = [program("strace"), "-f", "--seccomp-bpf", "-e", "trace=network", "-o", "calls"]
