@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, Qt
-from PySide6.QtGui import QFont, QImage, QPageSize, QPainter, QPdfWriter, QTextDocument
+from PySide6.QtGui import QFont, QImage, QPageLayout, QPageSize, QPainter, QPdfWriter, QTextDocument
 
 import mammoview
 from mammoview.exams.geometry import scaling
@@ -22,7 +22,7 @@ from mammoview.scoring.wording import out_of_100
 from mammoview.store.records import BIRADS, DENSITIES, Decision
 
 _DOTS_AN_INCH = 300
-_IMAGES_SHARE = 0.62
+_IMAGES_SHARE = 0.72
 _TEXT_PX = 34
 _LINE_SCALE = 2.5
 
@@ -45,7 +45,7 @@ def write_sheet(sheet: Sheet, path: Path) -> None:
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-    writer.setPageMargins(QMarginsF(36, 36, 36, 36))
+    writer.setPageMargins(QMarginsF(12, 12, 12, 12), QPageLayout.Unit.Millimeter)
     writer.setResolution(_DOTS_AN_INCH)
     writer.setCreator(f"MammoView {mammoview.__version__}")
     with QPainter(writer) as painter:

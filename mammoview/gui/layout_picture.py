@@ -46,13 +46,17 @@ def _set_identity(viewport: Viewport, display: Display, is_shown: bool) -> None:
 
 
 def _joined(panes: list[Pane]) -> QImage:
-    parts = [pane.grab().toImage() for pane in panes]
-    size = QSize(sum(each.width() for each in parts), max(each.height() for each in parts))
+    """Not by `grab`, which delivers waiting events: a resize would bring the identity back."""
+    sizes = [pane.size() * pane.devicePixelRatioF() for pane in panes]
+    size = QSize(sum(each.width() for each in sizes), max(each.height() for each in sizes))
     picture, left = QImage(size, QImage.Format.Format_RGB32), 0
     picture.fill(Qt.GlobalColor.black)
     with QPainter(picture) as painter:
-        for part in parts:
-            part.setDevicePixelRatio(1)
-            painter.drawImage(QPoint(left, 0), part)
-            left += part.width()
+        for pane, pane_size in zip(panes, sizes, strict=True):
+            for viewport in pane.viewports:
+                painter.resetTransform()
+                painter.translate(viewport.pos() * pane.devicePixelRatioF() + QPoint(left, 0))
+                painter.setClipRect(0, 0, *viewport.device_size)
+                viewport.draw(painter)
+            left += pane_size.width()
     return picture

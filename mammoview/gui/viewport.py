@@ -80,23 +80,27 @@ class Viewport(QWidget):
         self.pyramid, self._canvas = None, Canvas()
 
     def paintEvent(self, _: QPaintEvent) -> None:
-        ratio, area = self.devicePixelRatioF(), QRect(0, 0, *self.device_size)
         with QPainter(self) as painter:
-            painter.scale(1 / ratio, 1 / ratio)
-            if self.pyramid:
-                to_screen = self.upright_to_screen
-                scene = Scene.of(self.pyramid, to_screen, self.device_size, self.tone, self.wash)
-                painter.drawImage(0, 0, self._canvas.render(scene))
-                self._draw_figures(painter, to_screen, area)
-            else:
-                painter.fillRect(area, Qt.GlobalColor.black)
-            outer_edge = 0 if self.cell.side is Side.RIGHT else area.right()
-            painter.fillRect(outer_edge, 0, 1, area.height(), _DIVIDER)
-            self._draw_captions(painter, area)
-            if self.pyramid and self.loupe:
-                self._draw_loupe(painter, self.pyramid, *self.loupe)
+            painter.scale(*[1 / self.devicePixelRatioF()] * 2)
+            self.draw(painter)
         if self.pyramid:
             self.painted.emit(self.cell)
+
+    def draw(self, painter: QPainter) -> None:
+        """In device pixels."""
+        area = QRect(0, 0, *self.device_size)
+        if self.pyramid:
+            to_screen = self.upright_to_screen
+            scene = Scene.of(self.pyramid, to_screen, self.device_size, self.tone, self.wash)
+            painter.drawImage(0, 0, self._canvas.render(scene))
+            self._draw_figures(painter, to_screen, area)
+        else:
+            painter.fillRect(area, Qt.GlobalColor.black)
+        outer_edge = 0 if self.cell.side is Side.RIGHT else area.right()
+        painter.fillRect(outer_edge, 0, 1, area.height(), _DIVIDER)
+        self._draw_captions(painter, area)
+        if self.pyramid and self.loupe:
+            self._draw_loupe(painter, self.pyramid, *self.loupe)
 
     def _draw_figures(self, painter: QPainter, to_screen: Doubles, area: QRect) -> None:
         ratio = self.devicePixelRatioF()

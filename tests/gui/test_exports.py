@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from mammoview.gui.exports import WITH_IDENTITY
@@ -65,6 +66,8 @@ def test_the_png_shows_the_layout_and_is_the_same_for_any_patient(open_window, e
     for name in ("ID-77", "Another"):
         window = open_window(write_exam(tmp_path / name, name, **WHO))
         before = screen(window.light_box.pane)
+        # As after maximising. Qt delivers it on the next grab, and the captions are made anew.
+        window.light_box.pane.setAttribute(Qt.WidgetAttribute.WA_PendingResizeEvent)
         pictures += [
             cv2.imread(str(export(window, "Export layout as PNG…", asked)))[..., ::-1]
             for asked in (False, True)
