@@ -16,8 +16,10 @@ from mammoview.networks.patch_classifiers import (
 )
 
 Pooling = Literal["mean", "max", "lesions"]
-# Places whose evidence together has these log-odds hold a lesion as often as not.
-_LESION_EVIDENCE = 3.0
+# The log-odds of all places together under which features fade, and under which the score falls.
+_FAINT_EVIDENCE, _CLEAR_EVIDENCE = 3.0, 6.0
+# Above 1, pooling keeps to a lesion's middle.
+_FOCUS = 2.0
 _MALIGNANT_AGAINST_BENIGN = (0, -1, 1, -1, 1)
 
 
@@ -63,8 +65,9 @@ class WholeImageHead(nn.Module):
         if self.pooling != "lesions":
             return self.forward_pooled(self.forward_cells(features))
         lesions = places.detach()[:, BACKGROUND + 1 :].logsumexp(1) - places.detach()[:, BACKGROUND]
-        has_lesion = nn.functional.logsigmoid(lesions.logsumexp((1, 2)) - _LESION_EVIDENCE)
-        shares = lesions.flatten(1).softmax(1) * has_lesion.exp().unsqueeze(1)
+        evidence = lesions.logsumexp((1, 2))
+        fading = (evidence - _FAINT_EVIDENCE).sigmoid().unsqueeze(1)
+        shares = (_FOCUS * lesions).flatten(1).softmax(1) * fading
         weights = around_each_cell(shares.reshape_as(lesions).unsqueeze(1)) * shares.shape[1]
         cells = [
             tap(
@@ -73,7 +76,7 @@ class WholeImageHead(nn.Module):
             ).flatten(2)
             for tap, block, each in zip(self.taps, self.blocks, features, strict=True)
         ]
-        return self.forward_pooled(cells) + has_lesion
+        return self.forward_pooled(cells) + nn.functional.logsigmoid(evidence - _CLEAR_EVIDENCE)
 
 
 class MultiPatchDenseNet(nn.Module):

@@ -1,5 +1,6 @@
 """Whether marks and maps find the lesions."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from mammoview.training.cases import Case
 
 HIT_WITHIN_MM = 8.0
 FALSE_MARKS_AN_IMAGE = 1.0
+_LEAST_ODDS = 1 / 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ def peak_finds_lesion(heatmap: Heatmap, case: Case, file_to_mm: Doubles) -> bool
 
 
 def fit_marking(images: Sequence[Marks]) -> MarkingRule | None:
-    """Mark the candidates that are more often true than false, within the allowance of false marks.
+    """Mark the candidates that are true one time in five or more, within the allowance of false marks.
 
     None where these images cannot show that a stronger candidate is a better one.
     """
@@ -64,5 +66,5 @@ def fit_marking(images: Sequence[Marks]) -> MarkingRule | None:
     if slope <= 0:
         return None
     refused = np.sort(strengths[~is_true])[::-1][int(FALSE_MARKS_AN_IMAGE * len(judged)) :]
-    least = max(-intercept / slope, refused.max(initial=0) + 1e-3)
+    least = max((math.log(_LEAST_ODDS) - intercept) / slope, refused.max(initial=0) + 1e-3)
     return MarkingRule(least_strength=round(least, 4), slope=slope, intercept=intercept)

@@ -33,10 +33,8 @@ def train_multipatch(
     cases: Sequence[Case],
     patch_cases: Sequence[Case],
     run: Stage,
-    start: Blueprint | None,
+    is_fine_tuning: bool,
 ) -> None:
-    """`start` describes the bundle that is being fine-tuned, if any."""
-    new_head = start is None or start.architecture != recipe.architecture
     stage, previous, prepared_for = run, None, None
     branches = zip(network.classifiers, branch_inputs(recipe), recipe.patch_schedules, strict=True)
     for classifier, (settings, size_px), schedule in branches:
@@ -45,13 +43,13 @@ def train_multipatch(
         if settings != prepared_for:
             examples, extra = (prepare_examples(each, settings) for each in (cases, patch_cases))
             prepared_for = settings
-        if previous and schedule.from_previous and start is None:
+        if previous and schedule.from_previous and not is_fine_tuning:
             classifier.load_state_dict(previous.state_dict())
         train_patch_classifier(classifier, examples, extra, size_px, settings, schedule, stage)
         previous = classifier
     if prepared_for != recipe.preprocessing:
         examples = prepare_examples(cases, recipe.preprocessing)
-    if new_head and network.head.pooling == "lesions":
+    if network.head.pooling == "lesions":
         network.start_head_from_votes()
     whole = stage.then("Whole images", recipe.architecture, recipe.whole, recipe.box_supervision)
     train_head(network, examples, recipe, stage, whole)

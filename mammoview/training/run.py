@@ -189,5 +189,5 @@ def _train_network(
     if isinstance(network, MultiViewNetwork):
         train_multiview(network, recipe, cases, run)
     elif isinstance(network, MultiPatchDenseNet):
-        train_multipatch(network, recipe, cases, patch_cases, run, start.card if start else None)
+        train_multipatch(network, recipe, cases, patch_cases, run, start is not None)
     return network

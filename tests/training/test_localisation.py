@@ -33,10 +33,10 @@ def simulated(images, candidates, odds_at_zero):
     return [Marks(each, found[:, None], True) for each, found in zip(strengths, hits, strict=True)]
 
 
-def test_marks_start_where_they_are_more_often_true_than_false():
+def test_marks_start_where_they_are_true_one_time_in_five():
     rule = fit_marking(simulated(1000, 3, -4))
-    assert (rule.slope, rule.least_strength) == pytest.approx((0.4, 10), rel=0.1)
-    assert rule.score(rule.least_strength) == pytest.approx(0.5, abs=1e-3)
+    assert (rule.slope, rule.least_strength) == pytest.approx((0.4, 6.53), rel=0.1)
+    assert rule.score(rule.least_strength) == pytest.approx(0.2, abs=1e-3)
 
 
 def test_there_is_at_most_one_false_mark_an_image():
