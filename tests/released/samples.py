@@ -52,8 +52,10 @@ def write_database(scratch, out):
     save_reading(database, exam, "Ann", Draft(SECOND, 3.0))
     save_draft(database, exam, "Bo", Draft(FIRST))
     with closing(sqlite3.connect(database.path, isolation_level=None)) as connection:
-        connection.execute("UPDATE drafts SET sources = '[\"exam\"]'")  # no path of this machine
-        connection.execute("VACUUM INTO ?", [str(out / "mammoview.sqlite")])
+        connection.execute("VACUUM INTO ?", [str(copy := out / "mammoview.sqlite")])
+    # The readings cannot be updated, so their folder's name is replaced by one of the same length.
+    folder = os.fsencode(scratch)
+    copy.write_bytes(copy.read_bytes().replace(folder, b"/samples".ljust(len(folder), b"_")))
 
 
 def write_study(scratch, out):
