@@ -6,7 +6,7 @@ import timm
 import torch
 from timm.layers.attention import Attention
 from timm.models.vision_transformer import Block, VisionTransformer
-from torch import Tensor, nn
+from torch import Tensor
 
 from mammoview.networks.multiview import MultiViewNetwork
 
@@ -26,19 +26,13 @@ class MultiViewTransformer(MultiViewNetwork):
         self.deit = cast(VisionTransformer, model)
         self.local_blocks = local_blocks
 
-    def forward_local(
-        self, views: Tensor, attention: list[Tensor] | None = None, kept: Tensor | None = None
-    ) -> Tensor:
+    def forward_local(self, views: Tensor, attention: list[Tensor] | None = None) -> Tensor:
         """From (cases, views, rows, columns) pixels to tokens.
 
         Each block appends its attention, averaged over heads, to `attention` if that is given.
-        `kept` is (cases, views, count): the numbers of the only patches to use, row by row.
         """
         patches = self.deit.patch_embed(views.flatten(0, 1).unsqueeze(1))
         tokens = self.deit._pos_embed(patches)
-        if kept is not None:
-            rows = nn.functional.pad(kept.flatten(0, 1) + 1, (1, 0))
-            tokens = tokens.take_along_dim(rows.unsqueeze(2), 1)
         tokens = _run(self._blocks[: self.local_blocks], tokens, attention)
         return tokens.reshape(*views.shape[:2], *tokens.shape[1:])
 

@@ -52,7 +52,7 @@ def peak_finds_lesion(heatmap: Heatmap, case: Case, file_to_mm: Doubles) -> bool
 
 
 def fit_marking(images: Sequence[Marks]) -> MarkingRule | None:
-    """Mark the candidates that are true one time in five or more, within the allowance of false marks.
+    """Mark the candidates that are true at least one time in five, within the allowed false marks.
 
     None where these images cannot show that a stronger candidate is a better one.
     """

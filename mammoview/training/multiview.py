@@ -6,24 +6,25 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mammoview.arrays import Array, Floats
 from mammoview.errors import MammoViewError
+from mammoview.exams.geometry import inverse, resize, shifting, transform_points, warp
 from mammoview.exams.model import Slot
 from mammoview.networks.multiview import MultiViewNetwork
 from mammoview.networks.transformer import MultiViewTransformer
 from mammoview.scoring.architecture import MultiPatchArchitecture
 from mammoview.scoring.preprocessing import standardise
 from mammoview.training.cases import Case
-from mammoview.training.examples import Example, prepare_examples
+from mammoview.training.examples import Example, prepare_examples, random_turn, vary_appearance
 from mammoview.training.loop import Stage, fit, malignancy_loss
 from mammoview.training.recipe import Recipe
-from mammoview.training.tokens import OVERSAMPLE, View, keep_window, vary_view
 from mammoview.training.view_sampling import ExamSampler, ViewSampler
 
-Views = dict[Slot, Example]
-_WINDOW_TOKENS, _WHOLE_VIEW_TOKENS = 0.3, 0.9
-_HIDDEN_LESIONS_SHARE = 0.2
+_OVERSAMPLE = 2
+_TOKEN_PX = 16
 # One label a breast is too little to learn from, so each patch token also says what it covers.
 _TOKEN_CLASS_WEIGHTS = (1.0, 15.0, 15.0)
+_NORMAL, _BENIGN, _MALIGNANT, _UNKNOWN = 0, 1, 2, -100
 
 
 def train_multiview(
@@ -36,7 +37,7 @@ def train_multiview(
     cases = [case for case in all_cases if architecture.takes(case.slot)]
     if not cases:
         raise MammoViewError(f"The training split has no view that {recipe.name} takes.")
-    examples = prepare_examples(cases, recipe.preprocessing, OVERSAMPLE)
+    examples = prepare_examples(cases, recipe.preprocessing, _OVERSAMPLE)
     sampler = (ExamSampler if recipe.real_exams else ViewSampler)(examples)
     transformer = (
         network if isinstance(network, MultiViewTransformer) and recipe.box_supervision else None
@@ -46,30 +47,17 @@ def train_multiview(
     )
     token_weights = torch.tensor(_TOKEN_CLASS_WEIGHTS, device=device.kind)
 
-    def draw_views(random: np.random.Generator, drawn: Sequence[Views]) -> list[list[View]]:
-        varied = [[vary_view(view, random) for view in views.values()] for views in drawn]
-        can_cut = all(view.can_be_cut for views in varied for view in views)
-        if not (transformer and recipe.window_share and can_cut):
-            return varied
-        share = _WINDOW_TOKENS if random.random() < recipe.window_share else _WHOLE_VIEW_TOKENS
-        hidden = random.random(len(varied)) < _HIDDEN_LESIONS_SHARE
-        return [
-            [keep_window(view, share, hide, random) for view in views]
-            for views, hide in zip(varied, hidden, strict=True)
-        ]
-
     def batch_loss(random: np.random.Generator) -> Tensor:
         drawn = sampler.batch(2 * recipe.whole.batch, random)
-        varied = draw_views(random, drawn)
-        pixels = np.array([[view.pixels for view in views] for views in varied])
+        varied = [[_vary(view, random) for view in views.values()] for views in drawn]
+        pixels = np.array([[view for view, _ in views] for views in varied])
         inputs = device.tensor(standardise(pixels, recipe.preprocessing))
-        malignant = [any(view.malignant for view in views) for views in varied]
+        malignant = [any(view.case.malignant for view in views.values()) for views in drawn]
         if transformer is None:
             slots = np.array([[list(Slot).index(slot) for slot in views] for views in drawn])
             return malignancy_loss(network(inputs, device.tensor(slots)), malignant)
-        kept = device.tensor(np.array([[view.kept for view in views] for views in varied]))
-        covered = device.tensor(np.array([[view.covered for view in views] for views in varied]))
-        tokens = transformer.forward_global(transformer.forward_local(inputs, kept=kept))
+        tokens = transformer.forward_features(inputs)
+        covered = device.tensor(np.array([[labels for _, labels in views] for views in varied]))
         token_loss = nn.functional.cross_entropy(
             token_head(tokens[:, :, 1:]).flatten(0, 2), covered.flatten(), token_weights
         )
@@ -79,3 +67,26 @@ def train_multiview(
         )
 
     fit(nn.ModuleList([network, token_head]).train(), batch_loss, recipe.whole, stage)
+
+
+def _vary(example: Example, random: np.random.Generator) -> tuple[Floats, Array]:
+    """A variation of the view, and what each of its tokens covers."""
+    size = len(example.pixels)
+    grid = size // _OVERSAMPLE // _TOKEN_PX
+    for _ in range(10):
+        turn = random_turn(random, degrees=15, zoom=0.2)
+        centre = size * random.uniform(0.42, 0.58, 2)
+        to_varied = shifting(*centre) @ turn @ shifting(-size / 2, -size / 2)
+        lesions = transform_points(to_varied, example.boxes.mean(1))
+        if ((lesions > 0) & (lesions < size)).all():
+            break
+    pixels = resize(warp(example.pixels, to_varied, size, size), *[size // _OVERSAMPLE] * 2)
+    steps = (np.arange(grid) + 0.5) * size / grid
+    tokens = transform_points(inverse(to_varied), np.stack(np.meshgrid(steps, steps), -1))
+    covered = np.full((grid, grid), _NORMAL if example.case.fully_boxed else _UNKNOWN)
+    boxed = zip(example.case.lesions, example.boxes, strict=True)
+    for lesion, box in sorted(boxed, key=lambda pair: pair[0].malignant is True):
+        radii = (box[1] - box[0]) / 2 + 0.45 * size / grid
+        inside = (((tokens - box.mean(0)) / radii) ** 2).sum(-1) <= 1
+        covered[inside] = {True: _MALIGNANT, False: _BENIGN, None: _UNKNOWN}[lesion.malignant]
+    return vary_appearance(pixels, random), covered

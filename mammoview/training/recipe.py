@@ -48,8 +48,6 @@ class Recipe(Blueprint):
     """Use lesion boxes in the whole-image stage too, which neither paper does."""
     real_exams: bool = False
     """Give a multi-view network each exam's own views, not a breast with others' benign views."""
-    window_share: float = Field(default=0, ge=0, lt=1)
-    """The share of a transformer's steps that see only a window of each view, which is cheaper."""
     patches: tuple[PatchSchedule, ...] = ()
     """One for each patch size, or one for all."""
     whole: Schedule
@@ -58,7 +56,7 @@ class Recipe(Blueprint):
     @property
     def settings(self) -> dict[str, Any]:
         """For the card."""
-        names = {"patches", "whole", "box_supervision", "real_exams", "window_share"}
+        names = {"patches", "whole", "box_supervision", "real_exams"}
         return self.model_dump(mode="json", include=names)
 
     def scaled(self, budget: float) -> Self:

@@ -1,6 +1,4 @@
-"""What regions, windows and the lesion-pooling head are taught and say."""
-
-from dataclasses import replace
+"""What regions and the lesion-pooling head are taught and say."""
 
 import numpy as np
 import pytest
@@ -12,7 +10,6 @@ from mammoview.scoring.card import Preprocessing
 from mammoview.training.dataset import Dataset
 from mammoview.training.examples import prepare_examples, random_turn
 from mammoview.training.regions import cut_region, region_loss
-from mammoview.training.tokens import MALIGNANT, OVERSAMPLE, keep_window, vary_view
 from tests.helpers import centre_of
 
 
@@ -40,18 +37,6 @@ def test_a_region_s_labels_lie_on_its_lesion(cancer, seed):
     region_loss(losses, [region]).backward()
     hardest, typical = losses.grad[0, region.normal][0], losses.grad[0, region.normal].median()
     assert hardest > 5 * typical
-
-
-def test_a_window_is_malignant_only_if_it_shows_the_cancer(cancer):
-    (example,) = prepare_examples([cancer], Preprocessing(square_px=224), OVERSAMPLE)
-    random = np.random.default_rng(0)
-    view = vary_view(example, random)
-    shown, hidden = (keep_window(view, 0.3, hide, random) for hide in (False, True))
-    assert (shown.malignant, hidden.malignant) == (True, False)
-    assert (shown.covered == MALIGNANT).sum() == (view.covered == MALIGNANT).sum() > 0
-    assert (len(shown.kept), MALIGNANT in hidden.covered) == (59, False)
-    unboxed = replace(view, covered=np.zeros_like(view.covered))
-    assert (view.can_be_cut, unboxed.can_be_cut) == (True, False)
 
 
 @torch.no_grad()
