@@ -83,13 +83,13 @@ class Bench:
     def ours(self, loaded: LoadedExam, micrometres: float) -> tuple[float, float, list[np.ndarray]]:
         """From decoded images to scores and maps: seconds, gigabytes, and the pixels seen."""
         scorer = Scorer(at_pixel_size(self.models, micrometres), self.device)
-        run = partial(seconds, partial(scorer.run, loaded.images), 2)
+        run = partial(seconds, partial(scorer.run, loaded.images), 3)
         seen = prepare_inputs(loaded.images, scorer.models).images.values()
         return *with_peak_gigabytes(run), [each.pixels for each in seen]
 
     def plain_seconds_a_pixel(self) -> tuple[float, float]:
         run = partial(plain_gradcam, self.network, np.zeros(PART, np.float32))
-        taken, gigabytes = with_peak_gigabytes(partial(seconds, run, 2))
+        taken, gigabytes = with_peak_gigabytes(partial(seconds, run, 3))
         return taken / math.prod(PART), gigabytes
 
     def on_equal_pixels(self, pixels: np.ndarray) -> float:
@@ -97,7 +97,8 @@ class Bench:
         precision, layers = self.device.precision, [self._placed.branches[0].features]
         ours = partial(banded_features, layers, [self.device.images(pixels[None])], precision)
         plain = partial(timm_backbone(self.network, precision), pixels)
-        return seconds(plain, 2) / seconds(ours, 2)
+        in_turn = np.array([(seconds(plain), seconds(ours)) for _ in range(5)]).min(0)
+        return float(in_turn[0] / in_turn[1])
 
     def openvino_seconds(self, shapes: list[tuple[int, int]]) -> float:
         """The backbones alone, on an exam's first frame, scaled to all of them."""

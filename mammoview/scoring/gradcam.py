@@ -1,6 +1,7 @@
 """Grad-CAM of the features that the head joins, through the head alone."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,8 +30,7 @@ class _HeadOnFeatures(nn.Module):
 
     def __init__(self, head: WholeImageHead, features: Sequence[Tensor], places: Tensor) -> None:
         super().__init__()
-        self.head, self._places = head, places
-        self._features = [each.detach().requires_grad_() for each in features]
+        self.head, self._features, self._places = head, features, places
 
     def forward(self, _: Tensor) -> object:
         return self.head(self._features, self._places)
@@ -51,14 +51,19 @@ class _RawGradCAM(GradCAM):  # type: ignore[misc]
         return cam_per_target_layer
 
 
+def _start_gradients(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    """Nothing before a tap needs a backward pass."""
+    return inputs[0].detach().requires_grad_()
+
+
 def explain_head(head: WholeImageHead, features: Sequence[Tensor], places: Tensor) -> Evidence:
     """Run the head on one image's features."""
     cam = _RawGradCAM(_HeadOnFeatures(head, features, places), list(head.taps))
-    try:
-        with torch.enable_grad():
-            branches = cam(torch.empty(0), [RawScoresOutputTarget()])
-    finally:
-        cam.activations_and_grads.release()
+    with ExitStack() as hooks, torch.enable_grad():
+        hooks.callback(cam.activations_and_grads.release)
+        for tap in head.taps:
+            hooks.enter_context(tap.register_forward_pre_hook(_start_gradients))
+        branches = cam(torch.empty(0), [RawScoresOutputTarget()])
     # Grad-CAM averages gradients over the cells; undoing that puts all breasts on one scale.
     parts = [each * each.size for each in branches]
     rows, columns = max(each.shape for each in parts)
