@@ -31,7 +31,7 @@ from mammoview.scoring.scorer import Scorer
 from mammoview.scoring.weights import load_network
 
 PAPER_UM = 100.0
-# Plain Grad-CAM needs 12 GB a megapixel, so it is timed on this part of a frame, and scaled.
+# Plain Grad-CAM needs over 12 GB a megapixel, so it is timed on this part of a frame, and scaled.
 PART = (768, 512)
 
 
@@ -66,6 +66,14 @@ def frames(loaded: LoadedExam, micrometres: float) -> list[tuple[int, int]]:
     ]
 
 
+def peak_flops(device: Device) -> float:
+    """One product, as a matrix product and as a convolution, for which torch has other code."""
+    square = torch.randn(2048, 2048).to(device.precision)
+    image, kernel = square.reshape(1, 64, 32, -1).permute(0, 3, 1, 2), square[..., None, None]
+    ways = partial(torch.mm, square, square), partial(torch.conv2d, image, kernel)
+    return 2 * 2048**3 / min(seconds(each, 10) for each in ways)
+
+
 class Bench:
     def __init__(self, device: Device) -> None:
         self.device, self.models = device, Models.open()
@@ -73,8 +81,7 @@ class Bench:
         self._placed = load_network(self.models.multipatch)
         device.place(self._placed)
         self.branches = len(self.network.branches)
-        square = torch.randn(2048, 2048, device=device.kind).to(device.precision)
-        self.peak_flops = 2 * 2048**3 / seconds(lambda: (square @ square).sum().item(), 4)
+        self.peak_flops = peak_flops(device)
         with FlopCounterMode(display=False) as counter:
             backbone_features(self._placed, np.zeros((64, 64), np.float32), device)
         self.flops_a_pixel = counter.get_total_flops() / 64**2
@@ -87,8 +94,10 @@ class Bench:
         seen = prepare_inputs(loaded.images, scorer.models).images.values()
         return *with_peak_gigabytes(run), [each.pixels for each in seen]
 
-    def plain_seconds_a_pixel(self) -> tuple[float, float]:
-        run = partial(plain_gradcam, self.network, np.zeros(PART, np.float32))
+    def plain_seconds_a_pixel(self, is_frozen: bool) -> tuple[float, float]:
+        """timm's weights ask for gradients, and the library's README leaves them so."""
+        network = self.network.requires_grad_(not is_frozen)
+        run = partial(plain_gradcam, network, np.zeros(PART, np.float32))
         taken, gigabytes = with_peak_gigabytes(partial(seconds, run, 3))
         return taken / math.prod(PART), gigabytes
 
@@ -130,9 +139,13 @@ def main() -> None:
     sizes = PAPER_UM, bench.models.multipatch.card.preprocessing.pixel_size_um
     # Ours first, so that no baseline's memory is counted.
     measured = {(loaded, size): bench.ours(loaded, size) for size in sizes for loaded in exams}
-    plain_a_pixel, plain_gigabytes = bench.plain_seconds_a_pixel()
+    # Then timm as a new process runs it; later it reuses the pages that plain Grad-CAM has left.
+    at_first = {key: bench.on_equal_pixels(seen[0]) for key, (_, _, seen) in measured.items()}
+    plain_a_pixel, plain_gigabytes = bench.plain_seconds_a_pixel(is_frozen=False)
+    frozen_a_pixel, _ = bench.plain_seconds_a_pixel(is_frozen=True)
     print(f"Plain Grad-CAM: {1e6 * plain_a_pixel:.1f} s/MP, {plain_gigabytes:.1f} GB on {PART}")
-    print("exam, views, µm: s, GB, of peak | gain: cropping alone, plain, OpenVINO, equal pixels")
+    print("exam, views, µm: s, GB, of peak | gain: cropping alone, plain, frozen, OpenVINO,")
+    print("equal pixels, equal pixels with gigabytes of pages at hand")
     ratios = defaultdict(list)
     for (loaded, size), (taken, gigabytes, seen) in measured.items():
         shapes = frames(loaded, size)
@@ -141,7 +154,9 @@ def main() -> None:
         gains = (
             whole / cropped,
             plain_a_pixel * whole / taken,
+            frozen_a_pixel * whole / taken,
             bench.openvino_seconds(shapes) / taken if is_compared else math.nan,
+            at_first[loaded, size],
             bench.on_equal_pixels(seen[0]),
         )
         share = bench.flops_a_pixel * cropped / taken / bench.peak_flops
