@@ -143,7 +143,7 @@ def _earlier_data(plan: Plan) -> tuple[Source, ...]:
         return ()
     parent = plan.start_from.card.training
     sources = dict.fromkeys([*parent.earlier_data, parent.data, *parent.patch_data])
-    return tuple(source for source in sources if source != plan.source)
+    return tuple(source for source in sources if source.name != plan.source.name)
 
 
 def _check(plan: Plan, cases: Sequence[Case]) -> None:
