@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mammoview.errors import MammoViewError
+from mammoview.version import __version__
 
 if TYPE_CHECKING:
     from mammoview.analysis.results import Analysis
     from mammoview.exams.model import Exam, Index
     from mammoview.export.scores import ScoredExam
 
-__all__ = ["MammoViewError", "analyze_ratings", "open_exams", "score_exams"]
-__version__ = "0.2.0"
+__all__ = ["MammoViewError", "__version__", "analyze_ratings", "open_exams", "score_exams"]
 
 # The functions import what they use, so that `mammoview --help` starts at once.
 

@@ -15,7 +15,6 @@ from mammoview.errors import ImageError
 
 _END_OF_IMAGE = b"\xff\xd9"
 _JPEG_2000_SIZE_MARKER = b"\xff\x4f\xff\x51"
-_HIGH_THROUGHPUT = (uid.HTJ2K, uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL)
 _LOSSY = (uid.JPEGExtended12Bit, uid.JPEGLSNearLossless, uid.JPEG2000, uid.HTJ2K)
 _WRONG_SIZE = "The file is damaged: its pixels are not the size that its header states."
 
@@ -27,7 +26,7 @@ def available_codecs() -> dict[str, bool]:
         "lossless JPEG": imagecodecs.LJPEG,
         "JPEG-LS": imagecodecs.JPEGLS,
         "JPEG 2000": imagecodecs.JPEG2K,
-        "HTJ2K": imagecodecs.HTJ2K,
+        "HTJ2K": imagecodecs.JPEG2K,
         "PNG": imagecodecs.PNG,
     }
     return {name: bool(cast(Any, part).available) for name, part in parts.items()}
@@ -70,10 +69,8 @@ def _decompressed(dataset: Dataset) -> Array:
         return cast(Array, planes.reshape(dataset.SamplesPerPixel, *shape)[0])
     decode: Any
     if syntax in uid.JPEG2000TransferSyntaxes:
-        decode = (
-            imagecodecs.htj2k_decode if syntax in _HIGH_THROUGHPUT else imagecodecs.jpeg2k_decode
-        )
-        claimed = _jpeg_2000_shape(frame)
+        # Also for HTJ2K: htj2k_decode swallows a broken block's error and returns half a picture.
+        decode, claimed = imagecodecs.jpeg2k_decode, _jpeg_2000_shape(frame)
     elif syntax in uid.JPEGLSTransferSyntaxes:
         decode, claimed = imagecodecs.jpegls_decode, _jpeg_shape(frame)
     elif syntax in uid.JPEGTransferSyntaxes:

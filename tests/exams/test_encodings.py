@@ -151,6 +151,14 @@ def test_truncation_and_mutation_give_the_right_pixels_or_a_reason(tmp_path, syn
                 assert np.array_equal(np.sort(image.stored, None), np.sort(good.stored, None))
 
 
+def test_a_broken_htj2k_block_is_an_error_and_not_half_a_picture(tmp_path):
+    path = encoded(tmp_path / "IM1", uid.HTJ2KLossless)
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-3000] + b"\xfe" * 2980 + whole[-20:])
+    with pytest.raises(ImageError):
+        load(path)
+
+
 @pytest.mark.parametrize("change", [{"Rows": 479}, {"Columns": 359}, {"BitsStored": 8}])
 @pytest.mark.parametrize("syntax", [uid.ExplicitVRLittleEndian, uid.JPEGLSLossless])
 def test_a_header_that_does_not_fit_the_pixels_is_an_error(tmp_path, syntax, change):

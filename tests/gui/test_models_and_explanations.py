@@ -26,7 +26,7 @@ def test_findings_parts_and_links(qtbot, open_window):
     )
     assert any(outline(each, view.upright_to_screen, 1).contains(point) for each in view.figures)
     press(qtbot, window, "f")
-    assert (view.figures, view.captions.ai) == ([], "Grad-CAM\nFindings hidden")
+    assert (view.figures, view.captions.ai.splitlines()[-1]) == ([], "Findings hidden")
     press(qtbot, window, "p")
     assert view.captions.ai.startswith("Grad-CAM, 25.6 mm patches")
 

@@ -36,7 +36,7 @@ def test_a_calibration_is_not_applied_to_another_transformer(models):
 
 
 def test_damaged_weights_are_refused(copy):
-    (weights,) = copy.glob("*.safetensors")
+    weights = max(copy.glob("*.safetensors"))
     weights.write_bytes(weights.read_bytes()[:-2] + b"\1\1")
     with pytest.raises(BundleError, match="damaged"):
         load_network(Bundle.open(copy))

@@ -84,7 +84,10 @@ def test_repeats_differ_only_by_seed_and_fine_tuning_starts_from_a_bundle(manife
     train = ("train", recipe_file(tmp_path, "transformer"), manifest, "--out")
     assert run(*train, tmp_path / "many", "--repeats", 2) == 0
     assert run(*train, tmp_path / "second", "--seed", 1) == 0
-    assert run(*train, tmp_path / "tuned", "--from", tmp_path / "second") == 0
+    name, source = Bundle.open(tmp_path / "second").card.training.data.name, tmp_path / "data.toml"
+    source.write_text(f"name = '{name}'\nlimits = 'Reworded.'")
+    assert run(*train, tmp_path / "tuned", "--from", tmp_path / "second", "--source", source) == 0
+    assert Bundle.open(tmp_path / "tuned").card.training.earlier_data == ()
     assert run(*train, tmp_path / "many", "--repeats", 3, "--budget", 2) == 1
     assert run("evaluate", manifest, tmp_path / "many") == 0
     assert torch.equal(weights("many/run-2"), weights("second"))

@@ -6,12 +6,12 @@ from dataclasses import asdict
 import numpy as np
 from highdicom import coding_schemes, sr
 
-import mammoview
 from mammoview.arrays import Doubles
 from mammoview.exams.dicom_file import RESULT_MAKER
 from mammoview.exams.model import Side
 from mammoview.export.dicom.study import RESEARCH, Source, StudyResult, in_ascii, uid_of
 from mammoview.scoring.result import Finding
+from mammoview.version import __version__
 
 _SERIES = 9001
 # The standard's "Probability of cancer" would say more than these scores do.
@@ -102,4 +102,4 @@ def _findings(study: StudyResult) -> Iterator[sr.PlanarROIMeasurementsAndQualita
 
 
 def _algorithm(study: StudyResult) -> sr.AlgorithmIdentification:
-    return sr.AlgorithmIdentification(RESULT_MAKER, mammoview.__version__, study.bundle_ids)
+    return sr.AlgorithmIdentification(RESULT_MAKER, __version__, study.bundle_ids)

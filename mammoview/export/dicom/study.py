@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-import mammoview
 from mammoview.exams.dicom_file import RESULT_MAKER
 from mammoview.exams.dicom_source import Header
 from mammoview.exams.model import Slot
 from mammoview.exams.pixels import UprightImage
 from mammoview.scoring.result import Result
+from mammoview.version import __version__
 
 RESEARCH = "MammoView research output, not for diagnosis"
 
@@ -44,7 +44,7 @@ class StudyResult:
     def uid(self, *name: object) -> str:
         """Equal for equal content, so that an archive keeps one copy of what is sent twice."""
         result, images = self.result, [each.header.SOPInstanceUID for each in self.sources]
-        return uid_of(mammoview.__version__, result.key, result.scores, images, name)
+        return uid_of(__version__, result.key, result.scores, images, name)
 
     def instance(self, series: int, title: str, number: int) -> dict[str, Any]:
         """highdicom's arguments for the identity and the maker of an object."""
@@ -56,7 +56,7 @@ class StudyResult:
             "instance_number": number,
             "manufacturer": RESULT_MAKER,
             "manufacturer_model_name": RESULT_MAKER,
-            "software_versions": mammoview.__version__,
+            "software_versions": __version__,
             "device_serial_number": "none",
             "content_qualification": "RESEARCH",
             "specific_character_set": None,  # the source's is set when the object is saved
