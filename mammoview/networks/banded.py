@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 import torch
-from timm.models.densenet import DenseBlock, DenseTransition
+from timm.models.densenet import DenseTransition
 from torch import Tensor, nn
 
 _BAND_BYTES = 2**22
@@ -49,9 +49,13 @@ class _BandedDenseNet:
 
     def run(self, names: Sequence[str], maps: Tensor) -> Tensor:
         *_, block, last = map(self._layer, names)
-        maps = self._block(cast(DenseBlock, block), self._stem(maps) if "conv0" in names else maps)
+        layers: list[Any] = list(block.children())  # timm registers their parts by name
+        if "conv0" in names:
+            # In bfloat16 the first dense layer alone can move a score by 0.05.
+            maps = _grown(self._stem(maps), [layers.pop(0)], torch.float32)
+        maps = _grown(maps, layers, self._precision)
         is_transition = isinstance(last, DenseTransition)
-        return self._transition(last, maps) if is_transition else _activated(last, maps)
+        return _transition(last, maps) if is_transition else _activated(last, maps)
 
     def _weights(self, names: Sequence[str]) -> Iterator[Tensor]:
         for name in names:
@@ -62,7 +66,7 @@ class _BandedDenseNet:
         """In float32: see `PatchClassifier`."""
         convolution, norm = cast(nn.Conv2d, self._layer("conv0")), self._layer("norm0")
         rows, columns = image.shape[2] // 4, image.shape[3] // 4
-        maps = self._buffer(rows, columns, convolution.out_channels)
+        maps = _buffer(torch.float32, rows, columns, convolution.out_channels)
         step = max(8, _STEM_BAND_PX // (16 * columns))
         for first in range(0, rows, step):
             # Two rows on each side cover the reach of the 7 x 7 kernel and of the pooling.
@@ -72,43 +76,45 @@ class _BandedDenseNet:
             maps[first:last] = pooled[first - top : last - top]
         return maps
 
-    def _block(self, block: DenseBlock, start: Tensor) -> Tensor:
-        layers: list[Any] = list(block.values())  # timm registers their parts by name
-        rows, columns, used = start.shape
-        growth = layers[0].conv2.out_channels
-        maps = self._buffer(rows, columns, used + growth * len(layers))
-        narrow = self._buffer(rows, columns, layers[0].conv1.out_channels)
-        maps[..., :used] = start
-        for layer in layers:
-            for band in _bands(maps[..., :used]):
-                wide = _activated(layer.norm1, maps[band, :, :used].contiguous())
-                _activated(layer.norm2, self._convolved(layer.conv1, wide), out=narrow[band])
-            maps[..., used : used + growth] = self._convolved(layer.conv2, narrow)
-            used += growth
-        return maps
-
-    def _transition(self, transition: nn.Module, maps: Tensor) -> Tensor:
-        """Averaging commutes with a 1 x 1 convolution, and done first it saves most of that."""
-        norm, convolution, pool = transition.children()
-        rows, columns, channels = maps.shape
-        pooled = self._buffer(rows // 2, columns // 2, channels)
-        for band in _bands(maps):
-            halved = _as_maps(pool(_as_image(_activated(norm, maps[band]))))
-            pooled[band.start // 2 : band.stop // 2] = halved
-        return self._convolved(cast(nn.Conv2d, convolution), pooled)
-
-    def _convolved(self, layer: nn.Conv2d, maps: Tensor) -> Tensor:
-        weight = layer.weight.to(self._precision)
-        return _as_maps(nn.functional.conv2d(_as_image(maps), weight, padding=layer.padding))
-
     def _layer(self, name: str) -> nn.Module:
         return self._features.get_submodule(name)
 
-    def _buffer(self, *shape: int) -> Tensor:
-        """numpy asks the system for large pages, which cost far less to touch."""
-        return torch.from_numpy(np.empty(shape, f"i{self._precision.itemsize}")).view(
-            self._precision
-        )
+
+def _grown(start: Tensor, layers: Sequence[Any], precision: torch.dtype) -> Tensor:
+    """`start` with the channels that these dense layers add."""
+    rows, columns, used = start.shape
+    growth = layers[0].conv2.out_channels
+    maps = _buffer(precision, rows, columns, used + growth * len(layers))
+    narrow = _buffer(precision, rows, columns, layers[0].conv1.out_channels)
+    maps[..., :used] = start
+    for layer in layers:
+        for band in _bands(maps[..., :used]):
+            wide = _activated(layer.norm1, maps[band, :, :used].contiguous())
+            _activated(layer.norm2, _convolved(layer.conv1, wide), out=narrow[band])
+        maps[..., used : used + growth] = _convolved(layer.conv2, narrow)
+        used += growth
+    return maps
+
+
+def _transition(transition: nn.Module, maps: Tensor) -> Tensor:
+    """Averaging commutes with a 1 x 1 convolution, and done first it saves most of that."""
+    norm, convolution, pool = transition.children()
+    rows, columns, channels = maps.shape
+    pooled = _buffer(maps.dtype, rows // 2, columns // 2, channels)
+    for band in _bands(maps):
+        halved = _as_maps(pool(_as_image(_activated(norm, maps[band]))))
+        pooled[band.start // 2 : band.stop // 2] = halved
+    return _convolved(cast(nn.Conv2d, convolution), pooled)
+
+
+def _convolved(layer: nn.Conv2d, maps: Tensor) -> Tensor:
+    weight = layer.weight.to(maps.dtype)
+    return _as_maps(nn.functional.conv2d(_as_image(maps), weight, padding=layer.padding))
+
+
+def _buffer(precision: torch.dtype, *shape: int) -> Tensor:
+    """numpy asks the system for large pages, which cost far less to touch."""
+    return torch.from_numpy(np.empty(shape, f"i{precision.itemsize}")).view(precision)
 
 
 def _bands(maps: Tensor) -> Iterator[slice]:
