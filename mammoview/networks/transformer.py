@@ -31,7 +31,8 @@ class MultiViewTransformer(MultiViewNetwork):
 
         Each block appends its attention, averaged over heads, to `attention` if that is given.
         """
-        patches = self.deit.patch_embed(views.flatten(0, 1).unsqueeze(1))
+        with torch.autocast(views.device.type, enabled=False):  # 8 bits would lose faint contrast
+            patches = self.deit.patch_embed(views.flatten(0, 1).unsqueeze(1))
         tokens = self.deit._pos_embed(patches)
         tokens = _run(self._blocks[: self.local_blocks], tokens, attention)
         return tokens.reshape(*views.shape[:2], *tokens.shape[1:])
