@@ -41,7 +41,9 @@ def test_multipatch_scores_and_maps(models, demo_exams):
         plain_logits.append(plain_logit)
         assert np.corrcoef(evidence.combined.ravel(), expected.ravel())[0, 1] >= 0.99
         assert evidence.combined.max() == pytest.approx(
-            expected.max() * expected.size, rel=0.1, abs=0.01 * models.multipatch.card.map_full_scale
+            expected.max() * expected.size,
+            rel=0.1,
+            abs=0.01 * models.multipatch.card.map_full_scale,
         )
     assert_close_scores(fast_logits, plain_logits)
 
