@@ -24,6 +24,15 @@ from tests.phantoms import breast, write_dicom, write_exam, write_picture
 Key = Qt.Key
 
 
+def start_batch(qtbot, window, source, out):
+    window.commands["Batch score…"].trigger()
+    dialog = window.dialogs.batch
+    dialog.source.setText(str(source))
+    dialog.out.setText(str(out))
+    click(qtbot, dialog.start_button)
+    return dialog
+
+
 def test_search_filter_and_next_unread(qtbot, open_window, tmp_path):
     for seed, name in enumerate(("Ames^Ann", "Bell^Bo", "Ames^Cy")):
         write_exam(
@@ -142,11 +151,7 @@ def test_a_batch_can_be_cancelled(qtbot, open_window, tmp_path):
     for seed in range(40):
         write_exam(tmp_path / "in" / str(seed), str(seed), ["LCC"], seed)
     window = open_window()
-    window.commands["Batch score…"].trigger()
-    dialog = window.dialogs.batch
-    dialog.source.setText(str(tmp_path / "in"))
-    dialog.out.setText(str(tmp_path / "out.csv"))
-    click(qtbot, dialog.start_button)
+    dialog = start_batch(qtbot, window, tmp_path / "in", tmp_path / "out.csv")
     qtbot.waitUntil(lambda: "left" in dialog.status.text(), timeout=60_000)
     click(qtbot, dialog.cancel_button)
     wait_until_idle(qtbot, window)
@@ -164,11 +169,7 @@ def test_a_batch_fills_a_table_that_sorts_and_opens_exams(qtbot, open_window, tm
         lines.append(f"exam {n},{n},L,CC,{n % 2}")
     (tmp_path / "manifest.csv").write_text("\n".join([*lines, "lost,nowhere,L,CC,1"]))
     window = open_window()
-    window.commands["Batch score…"].trigger()
-    dialog = window.dialogs.batch
-    dialog.source.setText(str(tmp_path / "manifest.csv"))
-    dialog.out.setText(str(tmp_path / "out.csv"))
-    click(qtbot, dialog.start_button)
+    dialog = start_batch(qtbot, window, tmp_path / "manifest.csv", tmp_path / "out.csv")
     wait_until_idle(qtbot, window)
     results, rows = dialog.results, read_csv(tmp_path / "out.csv")[:4]
     area = roc_auc_score([0, 1, 0, 1], [float(row["score"]) for row in rows])
